@@ -2,6 +2,8 @@
 
 import codecs
 import re
+from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +21,8 @@ from sleepd.records.session import ToolCall
 MAX_DOCUMENT = 256 << 20  # a whole session is one object, or one line of a patch log
 DENIED = (False, {"type": 0}, {"type": 5})
 CANCELLED = 2
+
+_REQUEST = re.compile(rb'\{\s*"requestId"\s*:')  # how VS Code begins each; inside a string the quotes are escaped
 
 
 class Patch(Struct):
@@ -65,21 +69,23 @@ class Result(Struct):
     metadata: Metadata | None = None
 
 
-class Message(Struct):
-    text: str = ""
-
-
 class Request(Struct, rename="camel"):
     request_id: str = ""
     timestamp: Any = None
     model_id: str = ""
-    message: Message | str = ""
+    message: Any = ""
     response: list[Part] = []
     result: Result | None = None
     confirmation: Any = None
     is_system_initiated: bool = False
     is_canceled: bool = False
     model_state: dict[str, Any] = {}
+
+    @property
+    def text(self) -> str | None:
+        """None if it is damaged."""
+        text = self.message.get("text", "") if isinstance(self.message, dict) else self.message
+        return text if isinstance(text, str) else None
 
 
 class Chat(Struct, rename="camel"):
@@ -95,21 +101,40 @@ _requests = msgspec.json.Decoder(Request)
 def read(log: Log, build: Builder) -> tuple[int, bool]:
     """Returns how many lines were damaged, and whether this is a chat that was opened and never used."""
     path = Path(log.path)
-    chat, damaged = _replay(path, log.size) if path.suffix == ".jsonl" else _load(path, log.size)
+    chat, broken = _replay(path, log.size) if path.suffix == ".jsonl" else _load(path, log.size)
     build.state.id = chat.session_id or path.stem
     build.state.born = seconds(chat.creation_date)
     build.move(vscode_folder(path.parents[1]))
+    lost = 0
     for raw in chat.requests or ():
         if request := _decode(bytes(raw), _requests):
             _request(build, request)
-        else:
-            damaged += 1
-    return damaged, chat.requests == []
+        lost += request is None or request.text is None
+    if path.suffix == ".jsonl":
+        return broken + lost, chat.requests == []
+    if broken or lost:  # a turn that is missing was not taken back, so the store keeps it
+        build.state.rewritten = False
+    return max(broken, lost), chat.requests == []
 
 
 def _load(path: Path, size: int) -> tuple[Chat, int]:
-    chat = _decode(path.read_bytes().removeprefix(codecs.BOM_UTF8), _chat) if size <= MAX_DOCUMENT else None
-    return chat or Chat(), int(chat is None)
+    if size > MAX_DOCUMENT:
+        return Chat(), 1
+    data = path.read_bytes().removeprefix(codecs.BOM_UTF8)
+    with suppress(ValueError, RecursionError):
+        return _chat.decode(data), 0
+    values, clean = salvage(data, search=False)
+    chat = fit(values[0], _chat) if values else None
+    if chat and clean:
+        return chat, 0
+    chat = chat or Chat()  # a damaged bracket may have closed it early, so its own list comes second
+    return replace(chat, requests=_pieces(data) or chat.requests), 1
+
+
+def _pieces(data: bytes) -> list[Raw]:
+    """Of a document that is not JSON as a whole. Each begins with a request, and what follows that is ignored."""
+    starts = [found.start() for found in _REQUEST.finditer(data)]
+    return [Raw(data[start:end]) for start, end in pairwise([*starts, len(data)])]
 
 
 def _decode(data: bytes, decoder: "msgspec.json.Decoder[Row]") -> Row | None:
@@ -153,7 +178,7 @@ def _apply(target: Any, patch: Patch) -> None:
 
 def _request(build: Builder, request: Request) -> None:
     at = seconds(request.timestamp) or build.state.born
-    text = (request.message if isinstance(request.message, str) else request.message.text).strip()
+    text = (request.text or "").strip()
     model = request.model_id.removeprefix("copilot/")
     build.state.model = "" if model == "auto" else model
     if text and not request.confirmation and not request.is_system_initiated:

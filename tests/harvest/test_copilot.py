@@ -1,11 +1,15 @@
 import json
+import random
 import sqlite3
-from contextlib import closing
+from contextlib import ExitStack, closing
 
 import pytest
 
 from sleepd.store import sessions
+from tests.support import damage
 from tests.support.logs import CWD, event, place, read, recorded, texts, write
+
+CHAT = ".config/Code/User/workspaceStorage/abc/chatSessions/s.json"
 
 
 @pytest.fixture
@@ -84,6 +88,80 @@ def test_a_database_that_is_none_is_reported(home, store):
     write(home / ".copilot/session-store.db", b"junk" * 100)
     assert read(store) == []
     assert "not a database" in sessions.health(store).unreadable[0]
+
+
+def test_a_blob_is_read_as_text_and_its_folder_is_still_excluded(store, database):
+    database.execute("UPDATE sessions SET cwd = CAST(cwd AS BLOB)")
+    database.execute("UPDATE turns SET user_message = CAST(user_message || x'ff' AS BLOB)")
+    assert read(store, exclude=(CWD,)) == []
+    assert list(map(texts, read(store))) == [["one\ufffd", "rewound\ufffd"]]
+
+
+@pytest.mark.parametrize(
+    ("change", "kept"),
+    [
+        ("ALTER TABLE sessions DROP branch", ["one", "rewound"]),
+        ("UPDATE turns SET session_id = 'gone' WHERE turn_index = 0", ["rewound"]),
+        ("UPDATE turns SET assistant_response = zeroblob(3000) WHERE turn_index = 0", ["rewound"]),
+    ],
+)
+def test_a_missing_column_a_stray_row_or_a_huge_one_costs_only_itself(store, database, monkeypatch, change, kept):
+    monkeypatch.setattr("sleepd.harvest.copilot_database.MAX_LINE", 2000)
+    database.execute(change)
+    assert list(map(texts, read(store))) == [kept]
+    assert "damaged" in sessions.health(store).warnings[0].lower()
+
+
+def test_a_database_that_names_no_folders_is_not_read(store, database):
+    database.execute("ALTER TABLE sessions DROP cwd")
+    assert read(store) == []
+    assert "no such column: cwd" in sessions.health(store).unreadable[0]
+
+
+def test_an_invalid_byte_in_the_schema_is_no_fault_in_the_reader(home, store, database):
+    database.close()
+    path = home / ".copilot/session-store.db"
+    path.write_bytes(path.read_bytes().replace(b"turn_index,", b"turn_index(").replace(b"user_m", b"\xffser_m"))
+    assert read(store) == []
+    assert "fault" not in sessions.health(store).unreadable[0].rpartition(" (")[2]
+
+
+@pytest.mark.parametrize("cut", [True, False])
+def test_a_lost_page_costs_only_its_rows(home, store, cut):
+    with ExitStack() as stack:
+        damage.database(home, "a live WAL", random.Random(0), stack)
+    path = home / ".copilot/session-store.db"
+    data = path.read_bytes()
+    page = data.rindex(b"prompt 12") // 1024 * 1024
+    data = data[:page] + (b"" if cut else bytes(1024) + data[page + 1024 :])
+    path.write_bytes(data)
+    found = {text for session in read(store) for text in texts(session)}
+    assert "prompt 12" not in found and {"prompt 00", "prompt 05" if cut else "prompt 23"} <= found
+    assert "damaged" in sessions.health(store).warnings[0].lower()
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "kept"),
+    [
+        ('"mark"', '"ma"rk"', ["one", "three"]),
+        ('"mark"', "[" * 5000 + "]" * 5000, ["one", "three"]),
+        ('"mark"', "1}]}", ["one", "two", "three"]),
+        ('{"text": "two"}', '{"text": 2}', ["one", "three"]),
+        ('"three"}, "response": []}]}', '"thr', ["one", "two"]),
+    ],
+    ids=["a stray quote", "deep nesting", "closed early", "no prompt", "cut short"],
+)
+def test_damage_to_a_json_chat_costs_one_request(home, store, old, new, kept):
+    chat = json.dumps({"requests": [request("one"), request("two", other="mark"), request("three")]})
+    write(home / CHAT, chat.replace(old, new).encode())
+    assert (list(map(texts, read(store))), sessions.health(store).damaged_lines) == ([kept], 1)
+
+
+def test_a_json_chat_that_is_cut_later_keeps_what_was_harvested(home, store):
+    chat = write(home / CHAT, json.dumps({"requests": [request("one"), request("two")]}).encode())
+    read(store)
+    chat.write_bytes(chat.read_bytes()[:-30])
+    assert list(map(texts, read(store))) == [["one", "two"]]
 
 
 def test_a_patch_log_is_replayed(home, store):
