@@ -54,6 +54,10 @@ def holder() -> str | None:
     return signer(paths.data_dir() / "night.lock")
 
 
+def another_night_runs() -> bool:
+    return (who := holder()) is not None and not who.startswith(f"process {os.getpid()},")
+
+
 def _take(handle: int, how: int, seconds: float) -> bool:
     deadline = time.monotonic() + seconds
     while True:

@@ -5,6 +5,8 @@ from pathlib import Path
 import click
 
 from sleepd.cli import output
+from sleepd.config import file
+from sleepd.harvest.exclude import excluded
 from sleepd.mine.remember import forget, remember
 from sleepd.report import lines, review_text
 from sleepd.store import Store, reading
@@ -20,7 +22,8 @@ def command(rule: tuple[str, ...], number: int | None, as_json: bool) -> None:
         raise click.UsageError("Give a RULE or --forget, not both.")
     with Store() as store:
         if rule:
-            notes, title = [remember(store, " ".join(rule), Path.cwd())], "The next night will take it up."
+            here = "" if excluded(file.load(), Path.cwd()) else Path.cwd()
+            notes, title = [remember(store, " ".join(rule), here)], "The next night will take it up."
         elif number is not None:
             notes, title = [forget(store, number)], "Forgotten."
         else:

@@ -1,6 +1,7 @@
 """Folders whose sessions must not be kept: those that the person excludes, and our own."""
 
 import fnmatch
+import hashlib
 import os
 import re
 from collections.abc import Iterable
@@ -12,7 +13,7 @@ from sleepd.config import Config
 
 
 def excluded(config: Config, folder: str | Path) -> bool:
-    return Exclusions(config.harvest.exclude).covers(str(folder))
+    return bool(config.harvest.exclude) and Exclusions(config.harvest.exclude).covers(str(folder))
 
 
 def is_ours(folder: str | Path) -> bool:
@@ -32,6 +33,11 @@ class Exclusions:
 
     def __bool__(self) -> bool:
         return bool(self.patterns)
+
+    @property
+    def digests(self) -> str:
+        """To tell later what has changed, without storing a name."""
+        return " ".join(hashlib.sha256(os.fsencode(pattern)).hexdigest()[:16] for pattern in self.patterns)
 
     def _covers(self, path: str) -> bool:
         if not self.patterns or not path:

@@ -2,10 +2,11 @@
 
 import json
 import time
+from contextlib import suppress
 
 from msgspec.structs import replace
 
-from sleepd import paths
+from sleepd import atomic, lock, paths
 from sleepd.config.harvest import Harvest
 from sleepd.harvest.exclude import Exclusions
 from sleepd.records.log import Header, Skip
@@ -14,6 +15,7 @@ from sleepd.store import Store, leftovers, logs, rollouts, turns
 from sleepd.store.packing import pack, unpack
 
 DAY = 86400
+ERASED = "The details were erased by an exclusion."
 SPENDING_DAYS = 90  # at least, so that a short retention frees nothing of the week's caps
 
 
@@ -21,15 +23,14 @@ def apply_settings(store: Store, settings: Harvest) -> None:
     """Bring what is stored in line with the config."""
     logs.set_note(store, "headless", "mine" if settings.mine_headless else "")
     exclusions = Exclusions(settings.exclude)
-    patterns = json.dumps(exclusions.patterns) if exclusions else ""
-    if patterns != logs.note(store, "exclude"):
+    if (now := exclusions.digests) != (before := logs.note(store, "exclude")):
         with store.transaction():
             # What is no longer excluded is read again.
             store.execute("DELETE FROM logs WHERE session IS NULL AND skip IN ('', 'excluded')")
             store.execute("DELETE FROM forgotten WHERE why = 'excluded'")
-            if exclusions:
+            if set(now.split()) - set(before.split()):
                 _exclude(store, exclusions)
-            logs.set_note(store, "exclude", patterns)
+            logs.set_note(store, "exclude", now)
     _expire(store, settings.keep_days)
 
 
@@ -43,12 +44,27 @@ def exclude_session(store: Store, header: Header) -> None:
 
 def scrub(store: Store) -> None:
     """Finish a removal. Deleted text lingers in free pages and in the journal until the file is rebuilt."""
+    if logs.note(store, "reword"):
+        _take_back(store)
     if logs.note(store, "scrub"):
         leftovers.follow_lessons(store)
         _drop_transcripts(store)
         store.execute("VACUUM")
         if not store.value("PRAGMA wal_checkpoint(TRUNCATE)"):  # else a reader is in the way, and the next pass tries
             logs.set_note(store, "scrub", "")
+
+
+def _take_back(store: Store) -> None:
+    """A night in another process may yet write from what it has in memory, so then the next pass does this again."""
+    from sleepd.store import rewording
+
+    is_final = not lock.another_night_runs()
+    store.execute("DELETE FROM answers")  # a model's answers may quote what was excluded
+    leftovers.drop_dismissed(store)
+    rewording.take_back(store, is_final)
+    _erase_logs()
+    logs.set_note(store, "scrub", "owed")
+    logs.set_note(store, "reword", "" if is_final else "owed")
 
 
 def _expire(store: Store, days: int) -> None:
@@ -67,24 +83,42 @@ def _drop_transcripts(store: Store) -> None:
             path.unlink(missing_ok=True)
 
 
+def _erase_logs() -> None:
+    """Errors and progress lines can quote anything, so all go. In place, since the daemon has its files open."""
+    for path in paths.log_dir().glob("*.log*"):
+        with suppress(FileNotFoundError):
+            if path.stat().st_size:
+                path.write_text(f"{ERASED}\n", encoding="utf-8")
+    service = paths.data_dir() / "service"
+    (service / "snapshot-trouble").unlink(missing_ok=True)
+    with suppress(FileNotFoundError):
+        if (service / "night.json").stat().st_size:  # an empty one is being written
+            (service / "night.json").unlink()
+    with suppress(FileNotFoundError, ValueError):
+        if (notes := json.loads((service / "notes.json").read_bytes())).get("broke"):
+            notes["broke"] = f"The night broke off. {ERASED}"
+            atomic.write(service / "notes.json", json.dumps(notes).encode())
+
+
 def _exclude(store: Store, exclusions: Exclusions) -> None:
     for row in store.rows("SELECT key, path, folders FROM sessions"):
         if any(map(exclusions.covers, [row["path"], *json.loads(row["folders"])])):
             _remove(store, row["key"], "excluded")
     _exclude_calls(store, exclusions)
-    if leftovers.drop_remembered(store, exclusions.covers):
-        _removed(store, "excluded")
+    leftovers.drop_within(store, exclusions.covers)
     leftovers.rewrite_reports(store, lambda night: _without_paths(night, exclusions))
-    logs.set_note(store, "scrub", "owed")
+    _removed(store, "excluded")
 
 
 def _without_paths(night: Night, exclusions: Exclusions) -> Night:
-    """Warnings name logs, and a log's name spells its folder in a way of its own."""
+    """Warnings name logs, and a log's name spells its folder in a way of its own. An error can quote anything."""
     from sleepd.harvest.privacy import names_excluded
 
-    error = "Its error named a folder that is now excluded." if names_excluded(night.error or "", exclusions) else None
+    commits = tuple(commit for commit in night.commits if not exclusions.covers(commit.repo))
     notes = tuple(note for note in night.notes if not names_excluded(note, exclusions))
-    return replace(night, read=replace(night.read, warnings=()), notes=notes, error=error or night.error)
+    return replace(
+        night, read=replace(night.read, warnings=()), notes=notes, commits=commits, error=night.error and ERASED
+    )
 
 
 def _exclude_calls(store: Store, exclusions: Exclusions) -> None:
@@ -94,7 +128,7 @@ def _exclude_calls(store: Store, exclusions: Exclusions) -> None:
         turn = unpack(store.value("SELECT body FROM turns WHERE id = ?", turn_id))
         if (kept := without_excluded(turn, exclusions)) != turn:
             turns.rewrite(store, source, kept)
-            _removed(store, "excluded")
+            leftovers.lose_calls(store, turn_id)
         for work_id, body in store.rows("SELECT id, body FROM delegated WHERE turn = ?", turn_id):
             work = unpack(body)
             if exclusions.covers(work.cwd):
@@ -103,7 +137,7 @@ def _exclude_calls(store: Store, exclusions: Exclusions) -> None:
                 store.execute("UPDATE delegated SET body = ? WHERE id = ?", pack(source, kept).body, work_id)
             else:
                 continue
-            _removed(store, "excluded")
+            leftovers.lose_calls(store, turn_id)
 
 
 def _remove(store: Store, key: int, why: Skip) -> None:
@@ -121,7 +155,6 @@ def _remove(store: Store, key: int, why: Skip) -> None:
 
 
 def _removed(store: Store, why: Skip) -> None:
-    if why == "excluded":  # a model's answers may quote it
-        store.execute("DELETE FROM answers")
-        leftovers.drop_dismissed(store)
+    if why == "excluded":
+        logs.set_note(store, "reword", "owed")
     logs.set_note(store, "scrub", "owed")

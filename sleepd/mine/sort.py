@@ -1,6 +1,6 @@
 """The optimizer names, merges and splits kinds, looking only at requests that it has not seen."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -11,6 +11,7 @@ from sleepd.mine.batches import batched, compact, length
 from sleepd.mine.history import History
 from sleepd.mine.local import Request
 from sleepd.models.ask import Model
+from sleepd.records.session import Brief
 from sleepd.store import Store, kinds, lessons
 
 ROOM = 60_000  # bytes of requests in a call
@@ -76,6 +77,7 @@ def sort(history: History, model: Model, batch: list[Item]) -> None:
             turns = [r.turn for number in entry.requests if number in left for r in left.pop(number).requests]
             source = (turns[0] if turns else batch[0].requests[0].turn).source
             if name := words.line(entry.name, kinds.NAME_LENGTH):
+                _name_again(store, name, turns)
                 _reshape(store, entry, name, source, shown, bool(turns))
             placed.append((name, turns))
         for name, turns in placed:
@@ -93,6 +95,7 @@ def known_kinds(history: History) -> list[tuple[kinds.Kind, list[str]]]:
             texts[member.kind].append(request.said)
     taught = {lesson.kind for lesson in lessons.every(history.store, history.sources)}
     found = [kind for kind in kinds.every(history.store).values() if kind.id in texts or kind.id in taught]
+    found = [kind for kind in found if kind.name != kinds.stand_in(kind.id)]
     found.sort(key=lambda kind: (kind.id not in taught and not kind.pinned, -len(texts[kind.id])))
     return [
         (
@@ -101,6 +104,19 @@ def known_kinds(history: History) -> list[tuple[kinds.Kind, list[str]]]:
         )
         for kind in found[:KINDS_SHOWN]
     ]
+
+
+def _name_again(store: Store, name: str, turns: list[Brief]) -> None:
+    """A kind that lost its name to an exclusion takes the one under which most of its waiting turns now go."""
+    nameless = [kind for kind in kinds.every(store).values() if kind.name == kinds.stand_in(kind.id)]
+    members = kinds.members(store) if nameless else {}
+    waiting = Counter(member.kind for member in members.values() if not member.sorted)
+    here = Counter(members[turn.id].kind for turn in turns if turn.id in members)
+    for kind in (kind for kind in nameless if 2 * here[kind.id] > waiting[kind.id]):
+        if (holder := kinds.named(store, name)) is None:
+            kinds.rename(store, kind.id, name, chosen=False)
+        elif not kind.pinned:
+            kinds.merge(store, kind.id, holder)
 
 
 def _reshape(store: Store, entry: Sorted, name: str, source: str, changeable: set[int], has_turns: bool) -> None:

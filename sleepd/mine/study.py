@@ -112,7 +112,7 @@ class Study:
         seen = [
             *filter(None, map(self._verified, found.seen)),
             *(one for number in found.stumbles if number in self.stumbles for one in self.stumbles[number][1]),
-            *(Sighting(None, None, note.at, note.text, vouched(self.history, note), redone=False) for note in notes),
+            *map(self._noted, notes),
         ]
         turns = [self.history.turns[sighting.turn] for sighting in seen if sighting.turn]
         projects = {self.history.project(cwd) for cwd in (*(t.cwd for t in turns), *(note.cwd for note in notes))}
@@ -135,6 +135,10 @@ class Study:
         for note in notes:
             reading.drop_note(self.store, note.id)
         return lesson
+
+    def _noted(self, note: reading.Note) -> Sighting:
+        standing = vouched(self.history, note)
+        return Sighting(None, None, note.at, note.text, standing, redone=False, cwd=note.cwd if note.agent else "")
 
     def _same(self, gist: str) -> Mined | None:
         """The model may give a lesson twice, or forget that it has a number."""

@@ -57,7 +57,8 @@ class Rollouts:
             rollout = self.runner.run(job.task, job.skill, charge.allowance)
             charge.usage, charge.failure = rollout.usage, rollout.failure
             clean = msgspec.convert(redacted(msgspec.to_builtins(rollout)), Rollout)
-            return stored.save(self.meter.store, self.meter.run, job.task.turn, self._setting(job), job.attempt, clean)
+            task, store, run = job.task, self.meter.store, self.meter.run
+            return stored.save(store, run, task.turn, self._setting(job), job.attempt, clean, task.repo or "")
 
     def many(self, jobs: Sequence[Job], advance: Callable[[int], None] = lambda steps: None) -> list[Rollout]:
         """In the order given. If a cap or a halt cuts them short, the finished ones are still `known`."""

@@ -20,7 +20,7 @@ class Child:
         self.missed = missed
         self._started = time.monotonic()
         env = {**os.environ, **environment.keys()}  # read for each night, so a changed key needs no restart
-        with _account_file().open("wb") as stdout, logs.new_night_file().open("wb") as stderr:
+        with _account_file().open("wb") as stdout, logs.new_night_file().open("ab") as stderr:
             self._process = proc.start(environment.command("run", "--json"), env=env, stdout=stdout, stderr=stderr)
         self.pid = self._process.pid
         with suppress(OSError):  # the disk scheduler follows niceness, and the night's own children inherit it

@@ -30,6 +30,7 @@ class Nights:
         self.notes = state.notes()
         self._activity = activity
         self._child: child.Child | None = None
+        self._excluded: set[str] = set()  # when the child started
         self._awake_since = time.time()
         self._broke_at: float | None = None
         self._filled: datetime | None = None  # a slot known to be filled, so that an idle tick opens no store
@@ -78,9 +79,13 @@ class Nights:
             self._broke(config, (account and account.error) or f"It ended with status {code}; see {logs.night_file()}.")
 
     def look(self, config: Config, roots: Sequence[Path]) -> None:
+        if self.notes.broke:  # an exclusion erases its details in the file
+            self.note(broke=state.notes().broke or self.notes.broke)
         if self._child:
             if reason := "nights are paused" if state.paused() else _low_battery(config):
                 self.step_aside(config, reason)
+            elif set(config.harvest.exclude) - self._excluded:  # or it would go on sending from there
+                self.step_aside(config, "a folder was excluded")
             return
         if child.account_waits() and not lock.holder():  # from a night that outlived the daemon before this one
             self._tell(config, child.take_account())
@@ -96,7 +101,7 @@ class Nights:
             log.info("The night waits, because %s", waiting)
         self.note(waiting=waiting)
         if not waiting:
-            self._child = child.Child(missed)
+            self._child, self._excluded = child.Child(missed), set(config.harvest.exclude)
             self.note(tries=self.notes.tries + 1, broke="")
             log.info("Night started, as process %d. %s", self._child.pid, owed.reason)
 

@@ -35,5 +35,6 @@ def start() -> None:
     env |= environment.keys()
     paths.private(paths.log_dir())
     argv = ["/bin/sh", "-c", _DETACHED, "sh", *environment.command("run", "--now")]
-    with log_file().open("wb") as log:
+    log_file().write_bytes(b"")
+    with log_file().open("ab") as log:  # an exclusion may empty it meanwhile
         proc.start(argv, stdout=log, stderr=log.fileno(), cwd=Path.home(), env=env).wait()

@@ -59,9 +59,15 @@ def ensure(store: Store, name: str, about: str = "", source: str = "") -> int:
         return kind
 
 
-def rename(store: Store, kind: int, name: str) -> None:
+def stand_in(kind: int) -> str:
+    """Its name from when an exclusion takes the last one until a night gives it another."""
+    return f"kind {kind}"
+
+
+def rename(store: Store, kind: int, name: str, chosen: bool = True) -> None:
+    """`chosen`: by the person."""
     with store.transaction():
-        store.execute("UPDATE kinds SET name = ? WHERE id = ?", name, kind)
+        store.execute("UPDATE kinds SET name = ?, chosen = ? WHERE id = ?", name, chosen, kind)
         store.execute("INSERT OR REPLACE INTO kind_names VALUES (?, ?)", name_key(name), kind)
 
 
@@ -69,6 +75,9 @@ def merge(store: Store, kind: int, into: int) -> None:
     if kind == into:
         return
     with store.transaction():
+        store.execute(
+            "UPDATE kinds SET bereft = max(bereft, (SELECT bereft FROM kinds WHERE id = ?)) WHERE id = ?", kind, into
+        )
         for table in ("kind_names", "members", "lessons"):
             store.execute(f"UPDATE {table} SET kind = ? WHERE kind = ?", into, kind)
         # A mined done check was proved on one of the two jobs only. The survivor's stands, if it has one.

@@ -16,6 +16,7 @@ class Sighting(Struct, frozen=True):
     standing: bool = False
     redone: bool = True  # the agent then did the job again, so `turn` holds a right attempt
     stumble: str = ""
+    cwd: str = ""  # where an agent passed it on, if one did
     session: int | None = None  # filled in when it is read back
 
 
@@ -65,9 +66,9 @@ def add(store: Store, source: str, kind: int | None, gist: str, everywhere: bool
 
 def sight(store: Store, lesson: int, seen: Sighting) -> None:
     store.execute(
-        "INSERT OR IGNORE INTO sightings SELECT ?1, ?2, (SELECT id FROM turns WHERE id = ?3), ?4, ?5, ?6, ?7, ?8"
+        "INSERT OR IGNORE INTO sightings SELECT ?1, ?2, (SELECT id FROM turns WHERE id = ?3), ?4, ?5, ?6, ?7, ?8, ?9"
         " WHERE ?2 IS NULL OR ?2 IN (SELECT id FROM turns)",  # it may have been excluded while the model read it
-        *(lesson, seen.turn, seen.about, seen.at, seen.quote, seen.standing, seen.redone, seen.stumble),
+        *(lesson, seen.turn, seen.about, seen.at, seen.quote, seen.standing, seen.redone, seen.stumble, seen.cwd),
     )
 
 

@@ -8,12 +8,14 @@ from sleepd.store import Store
 _decode = msgpack.Decoder(Rollout).decode
 
 
-def save(store: Store, run: int, turn: str | None, setting: str, attempt: int, rollout: Rollout) -> Rollout:
+def save(
+    store: Store, run: int, turn: str | None, setting: str, attempt: int, rollout: Rollout, repo: str = ""
+) -> Rollout:
     """Returns the rollout with its id."""
     number = store.execute(
-        "INSERT INTO rollouts (run, turn, setting, attempt, scored, body)"
-        " VALUES (?, (SELECT id FROM turns WHERE id = ?), ?, ?, ?, ?)",
-        *(run, turn, setting, attempt, rollout.failure is None, msgpack.encode(rollout)),
+        "INSERT INTO rollouts (run, turn, repo, setting, attempt, scored, body)"
+        " VALUES (?, (SELECT id FROM turns WHERE id = ?), ?, ?, ?, ?, ?)",
+        *(run, turn, repo, setting, attempt, rollout.failure is None, msgpack.encode(rollout)),
     )
     return structs.replace(rollout, id=number)
 

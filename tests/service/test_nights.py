@@ -13,12 +13,14 @@ import pytest
 from sleepd import atomic, lock, paths
 from sleepd.config import Config
 from sleepd.config.budget import Budget
+from sleepd.config.harvest import Harvest
 from sleepd.config.service import Service
 from sleepd.demo.logs import Exchange, write_claude_log
 from sleepd.records.night import Commit, Landing, Night, Tried
 from sleepd.service import activity, environment, logs, nights, notify, state
 from sleepd.service.activity import Activity
 from sleepd.store import runs
+from tests.support.logs import read
 from tests.support.service import stand_in, until
 
 HANGS = "exec sleep 60"
@@ -183,6 +185,22 @@ def test_a_pause_or_a_suspend_interrupts_a_night(rig):
     assert rig.look()
     rig.nights.woke(rig.config)
     assert not rig.nights.running
+
+
+def test_a_new_exclusion_starts_a_night_afresh(rig):
+    assert rig.look()
+    rig.config = Config(service=rig.config.service, harvest=Harvest(exclude=("initech",)))
+    assert not rig.look() and rig.look() and rig.look()
+
+
+def test_an_exclusion_erases_the_logs_and_how_a_night_broke_off(rig, store, tmp_path):
+    rig.script = "echo initech >&2; " + prints(tmp_path, Night("failed", error="No initech."))
+    assert rig.look()
+    rig.finish()
+    assert "initech" in state.notes().broke and "initech" in logs.night_file().read_text()
+    read(store, exclude=("initech",))
+    rig.look()
+    assert state.notes().broke and "initech" not in state.notes().broke + logs.night_file().read_text()
 
 
 def test_a_night_started_by_hand_is_waited_for(rig):

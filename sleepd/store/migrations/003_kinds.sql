@@ -5,7 +5,9 @@ CREATE TABLE kinds (
     source TEXT NOT NULL DEFAULT '',  -- whose sessions `about` was written from
     parent INTEGER,  -- the kind that it was split from
     pinned INTEGER NOT NULL DEFAULT 0,  -- the person shaped it, so no model merges or splits it
-    ignored INTEGER NOT NULL DEFAULT 0
+    ignored INTEGER NOT NULL DEFAULT 0,
+    chosen INTEGER NOT NULL DEFAULT 0,  -- the person gave it its name
+    bereft INTEGER NOT NULL DEFAULT 0  -- it has lost some of what it was written from, so an exclusion takes its words
 );
 
 -- Every name that a kind has had, so that it keeps its identity through renames and merges.
@@ -46,7 +48,8 @@ CREATE TABLE lessons (
     basis TEXT NOT NULL DEFAULT '',  -- a digest of what the rule and checks were last written from
     tries INTEGER NOT NULL DEFAULT 0,  -- on that basis
     refused TEXT NOT NULL DEFAULT '',  -- why its last checks were dropped, one to a line
-    landed INTEGER NOT NULL DEFAULT 0
+    landed INTEGER NOT NULL DEFAULT 0,
+    bereft INTEGER NOT NULL DEFAULT 0  -- as for a kind
 );
 CREATE INDEX lessons_by_kind ON lessons (kind);
 
@@ -59,6 +62,7 @@ CREATE TABLE sightings (
     standing INTEGER NOT NULL,
     redone INTEGER NOT NULL,
     stumble TEXT NOT NULL,  -- its signature, if nobody spoke and a command failed
+    cwd TEXT NOT NULL,  -- where an agent passed it on, if one did
     UNIQUE (lesson, turn)
 );
 CREATE INDEX sightings_by_turn ON sightings (turn);
@@ -109,15 +113,22 @@ CREATE TABLE appetites (model TEXT PRIMARY KEY, share REAL NOT NULL);
 
 -- What was learned from a turn goes with it, unless it is in a skill by now or the person made it theirs.
 CREATE TRIGGER forget_lesson AFTER DELETE ON sightings BEGIN
+    UPDATE lessons SET bereft = 1 WHERE id = old.lesson;
+    UPDATE kinds SET bereft = 1 WHERE id = (SELECT kind FROM lessons WHERE id = old.lesson);
     DELETE FROM lessons WHERE id = old.lesson AND NOT landed
         AND NOT EXISTS (SELECT 1 FROM sightings WHERE lesson = old.lesson);
 END;
+CREATE TRIGGER turn_moved AFTER UPDATE OF kind ON members WHEN old.kind IS NOT new.kind BEGIN
+    UPDATE kinds SET bereft = 1 WHERE id = old.kind;
+END;
 CREATE TRIGGER forget_kind_of_turn AFTER DELETE ON members BEGIN
+    UPDATE kinds SET bereft = 1 WHERE id = old.kind;
     DELETE FROM kinds WHERE id = old.kind AND NOT pinned
         AND NOT EXISTS (SELECT 1 FROM members WHERE kind = old.kind)
         AND NOT EXISTS (SELECT 1 FROM lessons WHERE kind = old.kind);
 END;
 CREATE TRIGGER forget_kind_of_lesson AFTER DELETE ON lessons BEGIN
+    UPDATE kinds SET bereft = 1 WHERE id = old.kind;
     DELETE FROM kinds WHERE id = old.kind AND NOT pinned
         AND NOT EXISTS (SELECT 1 FROM members WHERE kind = old.kind)
         AND NOT EXISTS (SELECT 1 FROM lessons WHERE kind = old.kind);
