@@ -70,7 +70,6 @@ class Workspaces:
 
     def sweep(self) -> None:
         """Remove what a crash left behind, and the snapshots that are no longer to be kept."""
-        folders.sweep()
         snapshot.expire(self._store, self._config)
 
     def _plan(self, task: Task) -> Plan:

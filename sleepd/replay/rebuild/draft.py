@@ -20,8 +20,8 @@ class Draft:
         self.files: dict[str, Entry] = {}
         self.index = {os.fsdecode(entry.path): entry for entry in state.index}
         self.sure: set[str] = set()  # the log shows these whole, as they were when the turn began
-        self._contents: dict[str, bytes] = {}
-        self._written: set[str] = set()
+        self._contents = objects.read(state.recipes)  # made for this draft, so in no source that a seed reads
+        self._written = set(self._contents)
         for entry in state.files:
             self.put(os.fsdecode(entry.path), entry)
 

@@ -45,10 +45,10 @@ def _finish(moment: Moment, rebuilt: ways.Rebuilt, shown: evidence.Evidence, wit
         given = "contradicted"
     elif not draft.base.redo:  # else its files exist only once the merge is run again
         given = grade.grade(draft, shown, rebuilt.certain and not draft.base.partial, withheld.explains)
-    reason = _unfetched_files(draft, where) or sense.senseless(moment, draft, shown)
+    reason = _missing_files(draft, where) or sense.senseless(moment, draft, shown)
     state, written = draft.finish()
     return Plan(
-        state=state,
+        state=replace(state, hidden=withheld.hidden()),
         sources=where.sources,
         written=written,
         top=where.top if where.origins else None,
@@ -61,8 +61,9 @@ def _finish(moment: Moment, rebuilt: ways.Rebuilt, shown: evidence.Evidence, wit
     )
 
 
-def _unfetched_files(draft: Draft, where: place.Place) -> str:
-    if not any(True for source in where.sources for _ in source.glob("pack/*.promisor")):
-        return ""
+def _missing_files(draft: Draft, where: place.Place) -> str:
     needed = {entry.oid for entry in draft.committed.values() if entry.mode != SUBMODULE}
-    return "" if draft.objects.find(needed).keys() == needed else "this partial clone lacks files of that commit"
+    if draft.objects.find(needed).keys() == needed:
+        return ""
+    is_partial = any(True for source in where.sources for _ in source.glob("pack/*.promisor"))
+    return "this partial clone lacks files of that commit" if is_partial else "the repository lost files of that commit"

@@ -5,11 +5,13 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from sleepd.git import GitFailed
 from sleepd.replay import snapshot
 from sleepd.replay.rebuild import ahead, base, conflict, edits, evidence, past, timing
 from sleepd.replay.rebuild.draft import Draft
 from sleepd.replay.rebuild.moment import Moment
 from sleepd.replay.rebuild.reflog import Reflog
+from sleepd.replay.workspace import secrets, vault
 from sleepd.replay.workspace.objects import Objects
 from sleepd.replay.workspace.state import State
 from sleepd.store import Store, snapshots
@@ -93,11 +95,22 @@ def _carried_on(
 
 
 def _usable(objects: Objects, stored: bytes) -> State | None:
+    """None if the person's repository has lost what the snapshot left to it."""
     state = snapshot.decode(stored)
+    for oid in state.recipes.values():
+        if (data := secrets.from_recipe(objects, oid)) is not None:
+            objects.write(data)
     needed = ({state.commit} | state.blobs()) - {""}
     here = objects.find(needed | set(state.refs.values()))
     refs = {name: oid for name, oid in state.refs.items() if oid in here}
-    return replace(state, refs=refs) if here.keys() >= needed else None
+    if not here.keys() >= needed:
+        return None
+    state = replace(state, refs=refs)
+    try:
+        objects.reach(objects.find(state.tips()), objects.find(vault.lasting(state)), "--filter=blob:none", "--quiet")
+    except GitFailed:
+        return None
+    return state
 
 
 def _lacking(moment: Moment) -> str:

@@ -24,6 +24,12 @@ class Withheld(NamedTuple):
         seen = {os.fsdecode(entry.path) for entry in self.draft.base.files}  # by a snapshot, under that day's rules
         return private | ignored(self.place.repo, self.draft.objects, [path for path in paths if path not in seen])
 
+    def hidden(self) -> tuple[bytes, ...]:
+        """The committed files that lie in an excluded folder."""
+        files = self.draft.committed
+        barred = {folder for folder in set(map(os.path.dirname, files)) if self.barred(self.place.top / folder)}
+        return tuple(entry.path for path, entry in files.items() if os.path.dirname(path) in barred)
+
     def explains(self, path: str) -> bool:
         """Whether the tree differs from the log at this path on purpose."""
         top = self.place.top

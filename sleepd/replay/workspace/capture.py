@@ -16,7 +16,7 @@ from sleepd.replay.workspace import state as states
 from sleepd.replay.workspace.dependencies import installed
 from sleepd.replay.workspace.objects import NO_SETTINGS, Objects
 from sleepd.replay.workspace.repo import Repo, locate
-from sleepd.replay.workspace.secrets import secret_name, without_secrets
+from sleepd.replay.workspace.secrets import recipe, secret_name, without_secrets
 from sleepd.replay.workspace.state import ABSENT, EXECUTABLE, LINK, PLAIN, SUBMODULE, Entry, State, blob_id
 
 MAX_FILE_BYTES = 5 << 20
@@ -53,6 +53,7 @@ def uncommitted(
         base,
         index=tuple(index),
         files=tuple(files),
+        recipes=keeper.recipes,
         intended=tuple(change.path for change in changes if change.intended),
         operation=_operation(repo),
         partial=keeper.partial,
@@ -126,6 +127,7 @@ class _Keeper:
         self.repo, self.objects, self.known = repo, objects, known
         self.room = MAX_BYTES
         self.partial = False
+        self.recipes: dict[str, str] = {}
 
     def staged(self, oids: list[str]) -> dict[str, bytes]:
         sizes = self.objects.lines("cat-file", "--batch-check", given=oids) if oids else []
@@ -169,7 +171,11 @@ class _Keeper:
             return oid
         clean = without_secrets(data)
         if clean != data and change.committed:
-            clean = without_secrets(data, self.objects.read([change.committed]).get(change.committed, b""))
+            committed = self.objects.read([change.committed]).get(change.committed, b"")
+            if (faithful := without_secrets(data, committed)) != clean:
+                oid = blob_id(faithful, self.objects.algorithm)
+                self.recipes[oid] = self.objects.write(recipe(faithful, committed, change.committed))
+                return oid
         return self.objects.write(clean)
 
 

@@ -57,6 +57,7 @@ def lay_out(seed: Seed, tree: Path, remotes: Path | None, unlisted: Iterable[str
         git.attempt(tree, *state.redo, env=NO_SETTINGS)  # it stops at the conflict
     _lay_files(tree, state.files, seed.contents)
     _lay_index(tree, state)
+    _hide(tree, state.hidden)
     for name, data in state.operation.items():
         _write(folder / name, data)
     for path, inner in seed.submodules.items():
@@ -112,6 +113,15 @@ def _lay_index(tree: Path, state: State) -> None:
         _git(tree, "update-index", "-q", "--unmerged", "--refresh")
     if intended := set(state.intended) & {entry.path for entry in state.files if entry.mode != ABSENT}:
         _git(tree, "add", "-Nf", "--pathspec-from-file=-", "--pathspec-file-nul", stdin=b"\0".join(intended))
+
+
+def _hide(tree: Path, paths: tuple[bytes, ...]) -> None:
+    """As a sparse checkout does, so that git does not take them for deleted."""
+    if paths:
+        rows = git.output(tree, "ls-files", "-sz", env=NO_SETTINGS).split(b"\0")
+        merged = {path for about, _, path in (row.partition(b"\t") for row in rows) if about.endswith(b" 0")}
+        _git(tree, "update-index", "--skip-worktree", "-z", "--stdin", stdin=b"\0".join(merged.intersection(paths)))
+        _lay_files(tree, map(Entry, paths), {})
 
 
 def _remote_names(state: State) -> list[str]:

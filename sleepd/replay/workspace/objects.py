@@ -65,12 +65,19 @@ class Objects:
         path.write_bytes(zlib.compress(b"blob %d\0%b" % (len(data), data), 1))
         return oid
 
-    def pack(self, into: Path, wanted: Iterable[str], shallow: Iterable[str] = (), had: Iterable[str] = ()) -> None:
-        """Copy objects, with the history that `had` does not reach, to one pack in an objects folder."""
+    def reach(self, tips: Iterable[str], had: Iterable[str], *options: str) -> dict[str, bytes]:
+        """Each object in the history that `had` does not reach, with its path. A partial clone lacks some blobs."""
+        given = _joined([*tips, *(f"^{oid}" for oid in had)])
+        listed = self.git("rev-list", "--objects", *(options or ["--missing=allow-any"]), "--stdin", stdin=given)
+        return {oid.decode(): path for oid, _, path in (row.partition(b" ") for row in listed.split(b"\n")[:-1])}
+
+    def pack(self, into: Path, wanted: Iterable[str], shallow: Iterable[str] = (), history: bool = True) -> None:
+        """Copy objects to one pack in an objects folder."""
         (into / "pack").mkdir(parents=True, exist_ok=True)
-        lines = [*(f"--shallow {oid}" for oid in shallow), *wanted, *(f"^{oid}" for oid in had)]
-        # No search for new deltas: those that exist are reused. A partial clone lacks some blobs.
-        options = ("--revs", "--quiet", "--non-empty", "--window=1", "--compression=1", "--missing=allow-any")
+        lines = [*(f"--shallow {oid}" for oid in shallow), *wanted]
+        # No search for new deltas: those that exist are reused.
+        options = ["--quiet", "--non-empty", "--window=1", "--compression=1"]
+        options += ["--revs", "--missing=allow-any"] if history else []
         self.git("-c", "core.fsync=none", "pack-objects", *options, self.folder / "new", stdin=_joined(lines))
         for made in sorted(self.folder.glob("new-*"), reverse=True):  # the index last, as git does
             _move(made, into / "pack" / made.name.replace("new", "pack", 1))

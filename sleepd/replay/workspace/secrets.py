@@ -1,8 +1,11 @@
-"""Keeping secrets in uncommitted work out of a snapshot."""
+"""Keeping secrets out of a snapshot."""
 
 import re
 
+from msgspec import msgpack
+
 from sleepd.harvest.redact import redact
+from sleepd.replay.workspace.objects import Objects
 
 _NAMES = re.compile(
     rb"""(?ix) (?:^|/) (?:
@@ -34,6 +37,21 @@ def without_secrets(data: bytes, committed: bytes = b"") -> bytes:
     # A secret spans lines. The file stays as it is only if no new line is part of one.
     kept = set(redacted_lines) | set(old)
     return data if kept.issuperset(new) else clean
+
+
+def recipe(data: bytes, committed: bytes, committed_id: str) -> bytes:
+    """The file with a number in place of each line that the committed one has, so that none of those is stored."""
+    numbers = {line: number for number, line in enumerate(committed.splitlines(keepends=True))}
+    return msgpack.encode((committed_id, [numbers.get(line, line) for line in data.splitlines(keepends=True)]))
+
+
+def from_recipe(objects: Objects, oid: str) -> bytes | None:
+    """None if the repository no longer has the committed file."""
+    if (stored := objects.read([oid]).get(oid)) is None:
+        return None
+    committed_id, parts = msgpack.decode(stored, type=tuple[str, list[int | bytes]])
+    lines = objects.read([committed_id]).get(committed_id, b"").splitlines(keepends=True)
+    return b"".join(lines[part] if isinstance(part, int) else part for part in parts) if lines else None
 
 
 def _redacted(data: bytes) -> bytes:

@@ -28,7 +28,9 @@ class State(Struct, frozen=True, omit_defaults=True):
     unfetched: dict[str, str] = {}  # remote-tracking name -> what a fetch would have brought
     index: tuple[Entry, ...] = ()  # where it differs from the commit
     files: tuple[Entry, ...] = ()  # where the working tree differs from the commit
+    recipes: dict[str, str] = {}  # a blob that repeats a committed secret -> the blob that tells how to make it
     intended: tuple[bytes, ...] = ()  # added with --intent-to-add
+    hidden: tuple[bytes, ...] = ()  # committed files of excluded folders, which are not laid out
     operation: dict[str, bytes] = {}  # by path in the git folder
     redo: tuple[str, ...] = ()  # the git command that brings back a conflict that only a log tells of
     shallow: tuple[str, ...] = ()
@@ -43,6 +45,11 @@ class State(Struct, frozen=True, omit_defaults=True):
 
     def blobs(self) -> set[str]:
         return {entry.oid for entry in (*self.index, *self.files) if entry.mode not in (ABSENT, SUBMODULE)}
+
+    def kept(self) -> set[str]:
+        """The blobs that a snapshot stores for its uncommitted work. The sides of a conflict are committed already."""
+        entries = (entry for entry in (*self.index, *self.files) if entry.mode not in (ABSENT, SUBMODULE))
+        return {self.recipes.get(entry.oid, entry.oid) for entry in entries if not entry.stage}
 
     def mid_operation(self) -> bool:
         return bool(self.operation or self.redo or any(entry.stage for entry in self.index))

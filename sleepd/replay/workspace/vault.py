@@ -1,21 +1,26 @@
-"""Our copy of the objects that snapshots need: one folder of packs for each repository."""
+"""Our copy of the objects that snapshots need: one folder of packs for each repository.
+
+It holds uncommitted work, and the history that the person's own rebases can take away. Their repository supplies the
+rest, and every committed object that holds a secret or lies in an excluded folder.
+"""
 
 import hashlib
 import os
-import re
-from collections.abc import Iterable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
-from sleepd import git, lock, paths
+from sleepd import lock, paths
+from sleepd.git import GitFailed
+from sleepd.replay.workspace.capture import MAX_BYTES, MAX_FILE_BYTES
 from sleepd.replay.workspace.folders import Scratch
 from sleepd.replay.workspace.objects import Objects
 from sleepd.replay.workspace.repo import TRUNK_NAMES, Repo
+from sleepd.replay.workspace.secrets import secret_name, without_secrets
 from sleepd.replay.workspace.state import State
 
-# From a larger repository we copy only the history that the person's own rebases can take away.
-WHOLE_BYTES = 128 << 20
 MAX_PACKS = 50
+Barred = Callable[[str], bool]  # of a path, from the top level
 
 
 def root() -> Path:
@@ -31,37 +36,39 @@ def locked(shared: bool = False) -> AbstractContextManager[bool]:
     return lock.held(paths.private(paths.data_dir()) / "snapshots.lock", shared)
 
 
-def keep(repo: Repo, objects: Objects, state: State, previous: State | None) -> None:
+def keep(repo: Repo, objects: Objects, state: State, previous: State | None, barred: Barred) -> None:
     """Copy what `state` needs, and the snapshot before it did not."""
-    had = previous.tips() | previous.blobs() if previous else set()
-    wanted = (state.tips() | state.blobs()) - had
+    had, lasted = (previous.tips() | previous.blobs(), lasting(previous)) if previous else (set(), set())
     (paths.private(root()) / folder(repo.common).name).mkdir(exist_ok=True)
-    if wanted:
-        had |= _lasting(state) if _large(repo.common) else set()
-        here = objects.find(wanted | had).keys()
-        objects.pack(folder(repo.common), wanted & here, had=had & here)
+    lasts, wanted = lasting(state), state.kept() - (previous.kept() if previous else set())
+    committed = state.tips() | {entry.oid for entry in state.index if entry.stage}
+    history = _beyond(objects, committed - had - lasts, had | lasts)
+    with suppress(GitFailed):  # what an amended trunk or a deleted branch has let go, before `git gc` takes it
+        history |= _beyond(objects, lasted - lasts, lasts)
+    if wanted := wanted.union(_without_secrets(objects, _allowed(history, barred))):
+        objects.pack(folder(repo.common), objects.find(wanted), history=False)
 
 
 def crowded(common: Path | str) -> bool:
     return len(list(folder(common).glob("pack/*.pack"))) > MAX_PACKS
 
 
-def compact(common: Path | str, states: Iterable[State]) -> None:
-    """Make one pack of what these snapshots need, and drop the rest."""
+def compact(common: Path | str, states: Iterable[State], barred: Barred) -> None:
+    """Make one pack of what these snapshots need, and drop the rest. The newest comes last."""
+    tips: set[str] = set()
     wanted: set[str] = set()
     shallow: set[str] = set()
-    lasting: set[str] = set()
-    algorithm = "sha1"
+    state = State()
     for state in states:
-        wanted |= state.tips() | state.blobs()
+        tips |= state.tips()
+        wanted |= state.blobs() | state.kept()
         shallow.update(state.shallow)
-        lasting |= _lasting(state)
-        algorithm = state.algorithm
-    mine, theirs = folder(common), Path(common) / "objects"
+    mine = folder(common)
     with Scratch("seeds") as scratch:
-        objects = Objects(scratch.path / "view", [mine, theirs], algorithm, shallow)
-        had = objects.find(lasting) if _large(Path(common)) else {}
-        objects.pack(mine / "next", objects.find(wanted), had=had)
+        both = Objects(scratch.path / "both", [mine, Path(common) / "objects"], state.algorithm, shallow)
+        wanted.update(_allowed(_beyond(both, tips, lasting(state)), barred))
+        ours = Objects(scratch.path / "ours", [mine], state.algorithm)
+        ours.pack(mine / "next", ours.find(wanted), history=False)
     fresh = {made.replace(mine / "pack" / made.name) for made in sorted(mine.glob("next/pack/*"), reverse=True)}
     for old in set(mine.glob("pack/*")) - fresh:
         old.unlink()
@@ -71,12 +78,28 @@ def size(where: Path) -> int:
     return sum(path.stat().st_size for path in where.rglob("*.pack"))
 
 
-def _large(common: Path) -> bool:
-    counts = git.attempt(Path("/"), f"--git-dir={common}", "count-objects", "-v").stdout
-    return 1024 * sum(map(int, re.findall(rb"^size(?:-pack)?: (\d+)", counts, re.MULTILINE))) > WHOLE_BYTES
+def _beyond(objects: Objects, tips: set[str], had: set[str]) -> dict[str, bytes]:
+    here = objects.find(tips | had).keys() if tips else set[str]()
+    return objects.reach(tips & here, had & here) if tips & here else {}
 
 
-def _lasting(state: State) -> set[str]:
+def _allowed(history: dict[str, bytes], barred: Barred) -> list[str]:
+    return [oid for oid, path in history.items() if not (secret_name(path) or barred(os.fsdecode(path)))]
+
+
+def _without_secrets(objects: Objects, oids: list[str]) -> Iterator[str]:
+    """Files past the limits are not searched, and so not copied. A tree holds only names."""
+    room, searched = MAX_BYTES, []
+    for oid, sort, length in map(str.split, objects.lines("cat-file", "--batch-check", given=oids) if oids else ()):
+        if sort == "tree":
+            yield oid
+        elif sort != "blob" or int(length) <= min(room, MAX_FILE_BYTES):
+            room -= int(length)
+            searched.append(oid)
+    yield from (oid for oid, data in objects.read(searched).items() if without_secrets(data) == data)
+
+
+def lasting(state: State) -> set[str]:
     """The trunk, tags and other people's branches. With no trunk, the history behind HEAD."""
     own = {name.removeprefix("refs/heads/") for name in state.refs if name.startswith("refs/heads/")}
     remote = (name for name in state.refs if name.startswith("refs/remotes/") and name.split("/", 3)[-1] not in own)

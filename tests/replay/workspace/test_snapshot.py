@@ -64,23 +64,58 @@ def test_an_operation_under_way_can_be_finished(shop, verb):
     assert shop.replay(task, finish) == "## feature"
 
 
-@pytest.mark.parametrize("large", [False, True])
-def test_it_survives_a_rebase_and_gc(shop, monkeypatch, large):
-    monkeypatch.setattr(vault, "WHOLE_BYTES", -1 if large else 1 << 30)
+def test_it_survives_a_rebase_and_gc(shop):
     shop.with_remote().diverge()
     truth, task = picture(shop.path), shop.say("go on", snap=True)
     shop.sh(f"git rebase -q -X theirs main && {PRUNE}")
     assert shop.run(f"git cat-file -e {truth.head}")[1]
     assert shop.rebuilt(task) == truth
     assert shop.replay(task, "git fsck --no-dangling && git branch --format='%(refname:short)'") == "feature\nmain"
-    assert ("guide\n" in kept(shop)) != large
+    assert "guide\n" not in kept(shop)
 
 
-def test_it_survives_the_repository(shop):
-    shop.write("cart.py", "changed\n")
+def test_it_survives_an_amended_trunk_that_a_later_snapshot_saw(shop):
+    shop.commit("Second", {"cart.py": "second\n"})
+    truth, task = picture(shop.path), shop.say("go on", snap=True)
+    shop.sh("echo third > cart.py && git commit -qa --amend -m Third")
+    shop.clock.sleep(60)
+    shop.take()
+    shop.sh(PRUNE)
+    assert shop.rebuilt(task) == truth
+
+
+@pytest.mark.parametrize("branch", ["main", "feature"])
+def test_committed_secrets_are_not_copied_and_the_replay_has_them(shop, branch):
+    shop.sh(f"git checkout -qB {branch}")
+    shop.commit(f"Use {TOKEN}", {"keys.py": f"key = '{TOKEN}'\n", ".env": "hush-hush\n"})
+    shop.sh("echo staged >> keys.py && git add keys.py && echo more >> keys.py")
     truth, task = picture(shop.path), shop.say("commit", snap=True)
-    shutil.rmtree(shop.path)
+    shop.sh("git reset -q --hard && git prune")
+    snapshot.expire(shop.store, excluding("/elsewhere"))  # which packs it anew
+    assert "more\n" in kept(shop) and TOKEN not in kept(shop) and "hush-hush" not in kept(shop)
     assert (shop.rebuilt(task), shop.assess(task)) == (truth, Fidelity("exact"))
+
+
+@pytest.mark.parametrize("verb", ["merge", "rebase", "rebase --apply"])
+def test_nor_are_those_in_a_conflict(shop, verb):
+    shop.commit("Key", {"cart.py": f"key = '{TOKEN}'\none\n"})
+    shop.sh("git checkout -qb feature && echo ours >> cart.py && git commit -qam Ours && git checkout -q main")
+    shop.sh("echo theirs >> cart.py && git commit -qam Theirs && git checkout -q feature")
+    shop.run(f"git {verb} main")
+    truth, task = picture(shop.path), shop.say("resolve the conflict", snap=True)
+    assert TOKEN not in kept(shop) + repr(list(snapshots.states(shop.store, str(shop.path / ".git"))))
+    assert shop.rebuilt(task) == truth
+
+
+@pytest.mark.parametrize("subject", ["Keys", f"Use {TOKEN}"], ids=["in a file", "in a message too"])
+def test_a_secret_that_was_purged_from_the_repository_is_gone_for_good(shop, subject):
+    shop.sh("git checkout -qb feature")
+    shop.commit(subject, {"keys.py": f"key = '{TOKEN}'\n"})
+    shop.commit("More", {"cart.py": "more\n"})
+    task = shop.say("go on", snap=True)
+    shop.sh(f"git checkout -q main && git branch -qD feature && {PRUNE}")
+    assert TOKEN not in kept(shop)
+    assert shop.assess(task).set_aside or TOKEN not in shop.replay(task, "git log --all -p")
 
 
 def test_nothing_of_the_persons_is_touched_or_run(shop, tmp_path):
@@ -164,6 +199,26 @@ def test_excluding_a_subfolder_deletes_the_work_in_it(shop):
     snapshot.expire(shop.store, shop.config)
     assert "hush-hush" not in kept(shop)
     assert shop.replay(task, "git status -s") == " M cart.py"
+
+
+@pytest.mark.parametrize("when", ["before", "after"])
+def test_an_excluded_subfolders_commits_are_not_held(shop, when):
+    shop.sh("git checkout -qb feature")
+    shop.commit("Notes", {"clients/acme.md": "hush-hush\n", "cart.py": "changed\n"})
+    snapshot.take(shop.store, excluding(shop.path / "clients") if when == "before" else Config(), shop.path)
+    if when == "after":
+        snapshot.expire(shop.store, excluding(shop.path / "clients"))
+    assert "changed" in kept(shop) and "hush-hush" not in kept(shop) and "acme" not in kept(shop)
+
+
+@pytest.mark.parametrize("snap", [True, False])
+def test_an_excluded_subfolder_is_not_checked_out(shop, snap):
+    shop.commit("Notes", {"clients/acme.md": "hush-hush\n"})
+    shop.config = excluding(shop.path / "clients")
+    commands = (
+        "git status -s; grep -r hush .; ls; echo a >> cart.py; git add -A; git commit -qm A; git diff --name-only @^"
+    )
+    assert shop.replay(shop.say("go on", snap=snap), commands) == "cart.py\ndocs\ncart.py"
 
 
 def test_the_oldest_go_when_there_is_no_room(shop, monkeypatch):
@@ -273,8 +328,7 @@ def test_a_partial_clone_is_never_made_to_fetch(shop, home):
     assert every_byte(other.path) == before
 
 
-def test_snapshots_of_a_large_repository_that_is_gone_do_not_stop_a_sweep(shop, monkeypatch):
-    monkeypatch.setattr(vault, "WHOLE_BYTES", -1)
+def test_snapshots_of_a_repository_that_is_gone_do_not_stop_a_sweep(shop):
     snapshot.take(shop.store, Config(), shop.path, at=1)
     shop.diverge()
     task = shop.say("go on", snap=True)
