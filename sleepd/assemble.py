@@ -1,7 +1,5 @@
 """Making an engine from the settings."""
 
-from msgspec.structs import replace
-
 from sleepd import backends
 from sleepd.config import Config
 from sleepd.meter import Meter
@@ -21,8 +19,12 @@ def engine(
     lasting: bool = False,
 ) -> Engine:
     """Calls no model. A role that is not given is taken from the config."""
-    meter.caps = replace(meter.caps, call_dollars=config.budget.call_dollars)
     target = target or backends.target(meter.store, config)
     completer = backends.completer(optimizer or backends.optimizer(config, target))
     runner = backends.runner(meter.store, config, target, Model(completer, meter, "judge"))
     return Engine(config, Rollouts(runner, meter, config.replay.parallel, lasting), Model(completer, meter), progress)
+
+
+def model(meter: Meter, optimizer: Backend) -> Model:
+    """For work that replays nothing."""
+    return Model(backends.completer(optimizer), meter)

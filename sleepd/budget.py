@@ -1,4 +1,4 @@
-"""Tonight's caps: the night's own, cut to what is left of the week's."""
+"""A run's caps. Tonight's are the night's own, cut to what is left of the week's."""
 
 import math
 
@@ -28,7 +28,13 @@ def tonight(store: Store, budget: Budget, share: float = 1, run: int = 0) -> Cap
         dollars=caps["dollars"],
         tokens=caps["tokens"],
         remedy=f"{remedy} The rest carries over.",
+        call_dollars=budget.call_dollars,
     )
+
+
+def by_hand(budget: Budget, rollouts: int, dollars: float, remedy: str, optimizer_calls: float = math.inf) -> Caps:
+    """Of a command that states its own caps. Only the cap on one call comes from the settings."""
+    return Caps(rollouts, optimizer_calls, dollars=dollars, remedy=remedy, call_dollars=budget.call_dollars)
 
 
 def mining_calls(meter: Meter, lanes_left: int) -> int:

@@ -34,7 +34,7 @@ def run(store: Store, config: Config, progress: Progress, share: float = 1) -> N
         tonight = readiness.lanes_tonight(store, config, account)
     for place, lane in enumerate(tonight):
         with account.catching():
-            _mine(lane, budget.mining_calls(account.meter, len(tonight) - place), config, account, progress)
+            _mine(lane, budget.mining_calls(account.meter, len(tonight) - place), account, progress)
     with account.catching():
         account.tried += retry(store, config)  # after mining, which may find that the person has changed their mind
         follow_up.clear_shared()
@@ -52,10 +52,10 @@ def run(store: Store, config: Config, progress: Progress, share: float = 1) -> N
     return night
 
 
-def _mine(lane: Lane, calls: int, config: Config, account: Account, progress: Progress) -> None:
+def _mine(lane: Lane, calls: int, account: Account, progress: Progress) -> None:
     store = account.meter.store
     if has_pending(store, lane.sources, lane.tools) and readiness.is_ready(lane, account):
-        model = assemble.engine(config, account.meter, progress, lane.target, lane.optimizer).model
+        model = assemble.model(account.meter, lane.optimizer)
         account.notes += learn(store, model, lane.sources, calls=calls, tools=lane.tools, progress=progress)
         account.waits |= has_pending(store, lane.sources, lane.tools)
 

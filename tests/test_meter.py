@@ -3,13 +3,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from sleepd import assemble, budget
-from sleepd.config import Config
+from sleepd import budget
 from sleepd.config.budget import Budget
-from sleepd.config.role import Role
 from sleepd.errors import OutOfBudget
 from sleepd.meter import Caps, Meter
-from sleepd.progress import SILENT
 from sleepd.records.call import Failure, Halted, Usage
 from sleepd.store import runs
 from tests.support import scripted
@@ -97,9 +94,11 @@ def test_a_call_that_is_interrupted_or_killed_counts_as_one_of_the_usual_cost(st
     assert runs.spent_this_week(store).dollars == 1.5
 
 
-def test_one_call_may_cost_what_the_setting_says_within_what_is_left(store):
-    config = Config(target=Role("openai", "m"), budget=Budget(call_dollars=3))
-    meter = assemble.engine(config, scripted.meter(store, dollars=5), SILENT).meter
+@pytest.mark.parametrize("nightly", [True, False])
+def test_one_call_may_cost_what_the_setting_says_within_what_is_left(store, nightly):
+    settings = Budget(dollars=5, call_dollars=3)
+    caps = budget.tonight(store, settings) if nightly else budget.by_hand(settings, 10, 5, "")
+    meter = Meter(store, runs.begin(store, "eval"), caps)
     with meter.charge("rollout") as first:
         first.usage = Usage(dollars=2.25)
     with meter.charge("rollout") as second:

@@ -55,10 +55,11 @@ def command(
     SKILL and OLD_SKILL are each a skill's name, its folder or its SKILL.md. Neither is changed.
     """
     from sleepd import assemble, backends, taskfile
+    from sleepd.budget import by_hand
     from sleepd.cli import spending, targets
     from sleepd.cli.progress import on_stderr
     from sleepd.config import file
-    from sleepd.meter import Caps, Meter
+    from sleepd.meter import Meter
     from sleepd.optimize import evaluate, trial
     from sleepd.report import evaluation as report
     from sleepd.report import lines
@@ -86,7 +87,9 @@ def command(
         output.warn(f"Budget: at most {most} and ${dollars:.2f}, on {target}. Tasks: {len(tasks)}.")
         spending.check_and_ask(chosen, backends.optimizer(config, target), tasks, ask=not (yes or as_json))
         with spending.resumed(store, "eval", (new, old, tasks, target, budget, repeats)) as (run, earlier):
-            meter = Meter(store, run, Caps(earlier + budget, dollars=dollars, remedy="Raise --dollars to go further."))
+            meter = Meter(
+                store, run, by_hand(config.budget, earlier + budget, dollars, "Raise --dollars to go further.")
+            )
             engine = assemble.engine(config, meter, on_stderr(), target)
             if old is None:
                 result = evaluate.evaluate(engine, new, tasks, budget, repeats or 1)

@@ -45,10 +45,11 @@ def command(
     without --apply.
     """
     from sleepd import assemble, backends
+    from sleepd.budget import by_hand
     from sleepd.cli import spending
     from sleepd.cli.progress import on_stderr
     from sleepd.config import file
-    from sleepd.meter import Caps, Meter
+    from sleepd.meter import Meter
     from sleepd.optimize.prune import landing, search, units
     from sleepd.records.call import Halted
     from sleepd.report import lines
@@ -74,7 +75,7 @@ def command(
         spending.check_and_ask([target], judge, tasks, ask=not (yes or as_json))
         reopen = prunings.reopen if apply else None
         with spending.resumed(store, "prune", (whole, tasks, target), reopen) as (run, earlier):
-            meter = Meter(store, run, Caps(earlier + budget, dollars=dollars, remedy=GO_ON))
+            meter = Meter(store, run, by_hand(config.budget, earlier + budget, dollars, GO_ON))
             engine = assemble.engine(config, meter, on_stderr(), target, judge)
             pruned = search.prune(engine, whole, tasks, rules, lessons)
             if not pruned.stopped:

@@ -1,10 +1,10 @@
-"""What `eval` and `prune` do before they spend: check the backends, ask, and find a run to go on with."""
+"""What `eval`, `prune` and `train` do before they spend: check the backends, ask, and find a run to go on with."""
 
 import hashlib
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
 import click
 import msgspec
@@ -23,11 +23,14 @@ def permitted(store: Store, config: Config, tasks: Sequence[Task], targets: Sequ
     return lanes.permitted(store, config, tasks, [*targets, *judges], output.warn)
 
 
-def check_and_ask(targets: Sequence[Backend], judge: Backend, tasks: Sequence[Task], ask: bool) -> None:
+def check_and_ask(
+    targets: Sequence[Backend], optimizer: Backend, tasks: Sequence[Task], ask: bool, edits: bool = False
+) -> None:
+    """The optimizer is needed only if it writes edits, or has a rubric to judge."""
     for target in targets:
         backends.check(target, replays=True)
-    if _is_judged(tasks):
-        backends.check(judge, replays=False)
+    if edits or _is_judged(tasks):
+        backends.check(optimizer, replays=False)
     if ask and sys.stdin.isatty() and sys.stderr.isatty():
         click.confirm("Start?", default=True, abort=True, err=True)
 
@@ -42,13 +45,18 @@ def resumed(
     """
     key = hashlib.sha256(msgspec.json.encode((call, time.strftime("%Y-%m-%d")))).hexdigest()
     # Few names, so that lock files do not pile up. A clash only forgoes resuming.
-    with lock.held(paths.private(paths.cache_dir()) / f"{kind}-{key[0]}.lock", seconds=0) as alone:
-        if alone and reopen:
+    with alone(kind, key[0]) as ours:
+        if ours and reopen:
             reopen(store, key)
-        run = runs.begin(store, kind, key if alone else None)
+        run = runs.begin(store, kind, key if ours else None)
         if earlier := runs.spent(store, run).rollouts:
             output.warn(f"Resuming after {earlier} rollouts.")
         yield run, earlier
+
+
+def alone(kind: str, name: str) -> AbstractContextManager[bool]:
+    """Yields False if another process holds the name. Two copies of one command must not resume the same run."""
+    return lock.held(paths.private(paths.cache_dir()) / f"{kind}-{name}.lock", seconds=0)
 
 
 def _is_judged(tasks: Sequence[Task]) -> bool:

@@ -9,12 +9,13 @@ import click
 from msgspec import structs
 
 from sleepd import assemble, backends
+from sleepd.budget import by_hand
 from sleepd.cli import output, spending
 from sleepd.cli.progress import on_stderr
 from sleepd.config import Config
 from sleepd.config.role import Role
 from sleepd.harvest.redact import redact
-from sleepd.meter import Caps, Meter
+from sleepd.meter import Meter
 from sleepd.optimize import across
 from sleepd.records.call import Backend, BackendName
 from sleepd.records.skill import Skill
@@ -78,7 +79,7 @@ def side_by_side(store: Store, config: Config, targets: list[Backend], asked: As
     for target in targets:
         output.warn(f"On {_label(target, targets)}:")
         with spending.resumed(store, "eval", (asked[:3], target, targets, each, asked.repeats)) as (run, earlier):
-            caps = Caps(earlier + each, dollars=asked.dollars / count, remedy="Raise --budget or --dollars.")
+            caps = by_hand(config.budget, earlier + each, asked.dollars / count, "Raise --budget or --dollars.")
             engine = assemble.engine(config, Meter(store, run, caps), on_stderr(), target, judge)
             row = across.row(engine, asked.old, asked.new, asked.tasks, each, asked.repeats)
         rows.append(replace(row, target=_label(target, targets)))

@@ -1,14 +1,11 @@
 """`train`: the full loop on a task file."""
 
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from sleepd import lock, paths
 from sleepd.cli import options, output
 from sleepd.errors import SleepError
 from sleepd.records.training import Settings, Training
@@ -18,6 +15,7 @@ if TYPE_CHECKING:
     from sleepd.optimize.splits import Splits
 
 DEFAULTS = Settings()
+GO_ON = "Raise --budget or --dollars, and the same command will resume."
 
 
 def _setting(name: str, text: str, kind: Any) -> Callable[[output.Verb], output.Verb]:
@@ -64,9 +62,11 @@ def command(
     SKILL is a skill's name, its folder or its SKILL.md. The same command resumes an interrupted run.
     """
     from sleepd import assemble, backends, lanes, taskfile
+    from sleepd.budget import by_hand
+    from sleepd.cli import spending
     from sleepd.cli.progress import on_stderr
     from sleepd.config import file
-    from sleepd.meter import Caps, Meter
+    from sleepd.meter import Meter
     from sleepd.optimize import gate, train
     from sleepd.optimize.splits import divide
     from sleepd.report import training as report
@@ -76,7 +76,7 @@ def command(
     config, settings, progress = file.load(), Settings(**chosen), on_stderr()
     start, tasks = find.resolve(skill), taskfile.read(task_file)
     report.check_folder(out, start)
-    caps = Caps(budget, calls, dollars=dollars, remedy="Raise --budget or --dollars, and the same command will resume.")
+    caps = by_hand(config.budget, budget, dollars, GO_ON, calls)
 
     def save(training: Training) -> None:
         if moved := report.write(out, training):
@@ -94,17 +94,16 @@ def command(
         splits = divide(tasks, settings.seed, gate.MIN_SPREAD if settings.gate == "sequential" else 1)
         backends.refuse(target, tasks)
         key = train.key(start, splits, settings, (target, optimizer))
-        with _alone(key):
+        with spending.alone("train", key[:16]) as ours:
+            if not ours:
+                raise SleepError("This training is already running", "Wait for it, or change --seed.")
             if restart:
                 runs.finish(store, runs.begin(store, "train", key))
             meter = Meter(store, runs.begin(store, "train", key), caps)
             engine = assemble.engine(config, meter, progress, target, optimizer)
             training = train.opened(engine, start, splits, settings)
             _announce(training, splits, caps, meter.spent.rollouts)
-            backends.check(target, replays=True)
-            backends.check(optimizer, replays=False)
-            if not (yes or as_json) and sys.stdin.isatty() and sys.stderr.isatty():
-                click.confirm("Start?", default=True, abort=True, err=True)
+            spending.check_and_ask([target], optimizer, tasks, ask=not (yes or as_json), edits=True)
             training = train.train(engine, splits, training, watch)
     save(training)
     if as_json:
@@ -131,12 +130,3 @@ def _announce(training: Training, splits: "Splits", caps: "Caps", spent: int) ->
         )
     if spent:
         output.warn(f"Resuming after {len(training.steps)} steps and {spent} rollouts.")
-
-
-@contextmanager
-def _alone(key: str) -> Iterator[None]:
-    """Two copies of one command would both resume the same run."""
-    with lock.held(paths.private(paths.cache_dir()) / f"train-{key[:16]}.lock", seconds=0) as ours:
-        if not ours:
-            raise SleepError("This training is already running", "Wait for it, or change --seed.")
-        yield
