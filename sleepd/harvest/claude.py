@@ -45,11 +45,6 @@ class Claude:
             if self.subagent:
                 state.parents = (os.path.basename(log.path.rpartition("/subagents/")[0]),)
 
-    @staticmethod
-    def is_idle(line: bytes) -> bool:
-        """Progress rows repeat a subagent's history. The end is checked too, as another row may follow a cut one."""
-        return b'"type":"progress"' in line[:600] and b'oolUseID":"' in line[-500:]
-
     def needs_prompt(self, row: Row) -> bool:
         if row.message and row.type in ("user", "assistant"):  # /exit and ! commands are the user's, and get no answer
             return row.type == "assistant" and row.message.model != "<synthetic>"
@@ -97,7 +92,8 @@ class Claude:
         if not inline:
             if self.memory.command:
                 self._start_command()
-            build.use_model(message.model)
+            if message.model != build.state.model:
+                build.use_model(message.model)
         for block in _blocks(message.content):
             if block.type == "tool_use":
                 build.call(tool_call(block.id, block.name, block.input, seconds(row.timestamp), inline))

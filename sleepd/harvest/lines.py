@@ -1,14 +1,16 @@
 """JSON Lines as agents really write them. A fast typed decoder goes first; a lenient one takes what it refuses."""
 
+import io
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from itertools import chain
 from typing import IO, Any, Generic, TypeVar
 
 import msgspec
 
 MAX_LINE = 32 << 20
-LONG_LINE = 4096
+BLOCK = 1 << 17
 MAX_SPLIT = 1 << 20  # bytes of a record that raw line feeds have split
 MAX_TRIES = 200  # at finding a record in one line, or at dropping its ill-typed fields
 
@@ -24,16 +26,7 @@ _lenient = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
 class Lines(Generic[Row]):
     """The rows of a file from where it stands. `offset` is always a place from which reading can go on."""
 
-    def __init__(
-        self,
-        file: IO[bytes],
-        row: type[Row],
-        offset: int = 0,
-        limit: int = MAX_LINE,
-        idle: Callable[[bytes], bool] | None = None,
-    ) -> None:
-        """`idle` recognises, from its ends, a long line that holds nothing worth decoding."""
-        self._idle = idle
+    def __init__(self, file: IO[bytes], row: type[Row], offset: int = 0, limit: int = MAX_LINE) -> None:
         self.offset = offset
         self.damaged = 0
         self.ended = False
@@ -54,22 +47,39 @@ class Lines(Generic[Row]):
 
     def until(self, stop: int) -> Iterator[Row]:
         """The rows that begin before a position."""
-        readline, decode, limit = self._file.readline, self._decoder.decode, self._limit
-        while self.offset + self._held_size < stop and not self.ended:
-            line = readline(limit)
-            if len(line) > LONG_LINE and self._idle and self._idle(line) and line.endswith(b"}\n"):
-                self._give_up()
-                self.offset += len(line)
-                continue
-            try:
-                row = decode(line)
-            except (ValueError, RecursionError):
-                yield from self._refused(line)
-                continue
-            if self._held:
-                self._give_up()
-            self.offset += len(line)
-            yield row
+        return chain.from_iterable(self._blocks(stop))
+
+    def _blocks(self, stop: int) -> Iterator[list[Row]]:
+        """Many lines are decoded in one call, and one by one only if that fails."""
+        while self.reached < stop and not self.ended:
+            block = self._file.read(min(BLOCK, self._limit, stop - self.reached))
+            if not block.endswith(b"\n"):
+                block += self._file.readline(self._limit - (len(block) - block.rfind(b"\n") - 1))
+            rows = self._sound(block)
+            yield (
+                [row for line in io.BytesIO(block).readlines() or [b""] for row in self._line(line)]
+                if rows is None
+                else rows
+            )
+
+    def _sound(self, block: bytes) -> list[Row] | None:
+        if self._held or not block.endswith(b"\n"):
+            return None
+        try:
+            rows: list[Row] = self._decoder.decode_lines(block)
+        except (ValueError, RecursionError):
+            return None
+        self.offset += len(block)
+        return rows
+
+    def _line(self, line: bytes) -> list[Row]:
+        try:
+            row = self._decoder.decode(line)
+        except (ValueError, RecursionError):
+            return self._refused(line)
+        self._give_up()
+        self.offset += len(line)
+        return [row]
 
     def _refused(self, line: bytes) -> list[Row]:
         whole = line.endswith(b"\n")
@@ -94,7 +104,7 @@ class Lines(Generic[Row]):
         return self._typed(values)
 
     def _may_hold(self, line: bytes) -> bool:
-        if line.startswith(b'{"'):
+        if line.startswith((b'{"', b"{\n", b"{\r\n")):
             self._give_up()
             return len(line) < MAX_SPLIT
         return bool(self._held) and self._held_size + len(line) < MAX_SPLIT

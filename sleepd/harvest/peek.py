@@ -66,10 +66,9 @@ def _skim(log: Log) -> State:
     reader = kind(log, build, kind.memory_type())
     with opened(log.path) as file:
         lines = Lines(file, kind.row)
-        for row in lines.until(HEAD):
-            reader.take(row)
-            if build.state.acted:
-                break
+        while not (build.state.acted or lines.ended) and lines.reached < HEAD:
+            for row in lines.until(lines.reached + 1):
+                reader.take(row)
         if not log.path.endswith(".zst"):
             start = file.seek(max(lines.offset, log.size - TAIL))
             if start > lines.offset:

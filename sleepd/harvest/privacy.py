@@ -5,71 +5,63 @@ import re
 from collections.abc import Iterator
 from itertools import chain, pairwise
 
+from msgspec import msgpack
 from msgspec.structs import replace
 
-from sleepd.harvest import shellwords
+from sleepd.harvest import cues, shellwords
 from sleepd.harvest.exclude import Exclusions
 from sleepd.harvest.redact import redact
 from sleepd.records.session import FileEdit, ToolCall, Turn
 
-KNOWN_CHARACTERS = 4 << 20
 _PATH = re.compile(
     r"(?<![^\s\"'();=,])[^\s\"'();=,/]*+/[^\s\"'();=,]*+"
 )  # anywhere, as in a quoted script or a here-document
 
 
-class Redactor:
-    """Redacts one log's turns. Each edit repeats its whole file, so one known to be clean is not searched again."""
+def without_secrets(turn: Turn) -> Turn:
+    """Most turns hold no cue to a secret, and one look at all of their text shows it."""
+    lines = [_changed_lines(edit)[1] for call in turn.calls for edit in call.edits]
+    if not cues.any_in(msgpack.encode((turn, lines))):
+        return turn
+    return replace(
+        turn,
+        text=redact(turn.text),
+        answer=redact(turn.answer),
+        branch=redact(turn.branch),
+        remarks=tuple(map(redact, turn.remarks)),
+        skills=tuple(map(redact, turn.skills)),
+        calls=tuple(map(_call, turn.calls)),
+    )
 
-    def __init__(self) -> None:
-        self._clean: dict[str, str] = {}
-        self._held = 0
 
-    def turn(self, turn: Turn) -> Turn:
-        return replace(
-            turn,
-            text=redact(turn.text),
-            answer=redact(turn.answer),
-            branch=redact(turn.branch),
-            remarks=tuple(map(redact, turn.remarks)),
-            skills=tuple(map(redact, turn.skills)),
-            calls=tuple(map(self._call, turn.calls)),
-        )
+def _call(call: ToolCall) -> ToolCall:
+    command, path, output = redact(call.command), redact(call.path), redact(call.output)
+    if not call.edits and command is call.command and path is call.path and output is call.output:
+        return call
+    return replace(call, command=command, path=path, output=output, edits=tuple(map(_edit, call.edits)))
 
-    def _call(self, call: ToolCall) -> ToolCall:
-        command, path, output = redact(call.command), redact(call.path), redact(call.output)
-        if not call.edits and command is call.command and path is call.path and output is call.output:
-            return call
-        return replace(call, command=command, path=path, output=output, edits=tuple(map(self._edit, call.edits)))
 
-    def _edit(self, edit: FileEdit) -> FileEdit:
-        raw = edit.before
-        before = raw if not raw or raw == self._clean.get(edit.path) else redact(raw)
-        after, patch = edit.after and redact(edit.after), edit.patch and redact(edit.patch)
-        if after and after is edit.after:
-            self._remember(edit.path, after)
-        old, new = edit.old, edit.new or ""
-        if not raw or not old or (start := raw.find(old)) < 0:
-            return replace(
-                edit, before=before, after=after, patch=patch, old=old and redact(old), new=edit.new and redact(new)
-            )
-        # A value alone looks harmless; only the rest of its line shows that it is a password.
-        end = start + len(old)
-        lead, rest = raw[raw.rfind("\n", 0, start) + 1 : start], raw[end : _line_end(raw, end)]
-        was, now = lead + old + rest, lead + new + rest
-        safe_was, safe_now = was if before is raw else redact(was), redact(now)
-        if safe_was is not was or safe_now is not now:
-            if old not in safe_was or new not in safe_now:  # else the secret is only a neighbour
-                old, new = safe_was, safe_now
-        elif before is raw and not edit.replace_all and "PRIVATE KEY" not in raw[max(start - 4096, 0) : end + 4096]:
-            self._remember(edit.path, raw[:start] + new + raw[end:])
-        return replace(edit, before=before, old=old, new=new)
+def _edit(edit: FileEdit) -> FileEdit:
+    before, after, patch = (text and redact(text) for text in (edit.before, edit.after, edit.patch))
+    old, new = edit.old, edit.new
+    was, now = _changed_lines(edit)
+    if not was:
+        old, new = old and redact(old), new and redact(new)
+    else:
+        safe_was, safe_now = was if before is edit.before else redact(was), redact(now)
+        if (old or "") not in safe_was or (new or "") not in safe_now:  # else a secret is only a neighbour
+            old, new = safe_was, safe_now
+    return replace(edit, before=before, after=after, patch=patch, old=old, new=new)
 
-    def _remember(self, path: str, text: str) -> None:
-        self._held += len(text) - len(self._clean.get(path, ""))
-        if self._held > KNOWN_CHARACTERS:
-            self._clean, self._held = {}, len(text)
-        self._clean[path] = text
+
+def _changed_lines(edit: FileEdit) -> tuple[str, str]:
+    """As they were and as they became. A value alone looks harmless; only its line shows that it is a password."""
+    text, old = edit.before, edit.old
+    if not text or not old or (start := text.find(old)) < 0:
+        return "", ""
+    end = start + len(old)
+    lead, rest = text[text.rfind("\n", 0, start) + 1 : start], text[end : _line_end(text, end)]
+    return lead + old + rest, lead + (edit.new or "") + rest
 
 
 def without_excluded(turn: Turn, exclusions: Exclusions) -> Turn:

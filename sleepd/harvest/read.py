@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from sleepd.harvest.builder import Builder, State
 from sleepd.harvest.exclude import Exclusions, is_ours
 from sleepd.harvest.lines import Lines
-from sleepd.harvest.privacy import Redactor, without_excluded
+from sleepd.harvest.privacy import without_excluded, without_secrets
 from sleepd.records.log import Batch, Bookmark, Header, Log, Skip
 from sleepd.store.packing import pack, unpack
 
@@ -77,7 +77,7 @@ def reader_for(log: Log) -> Any:
 
 @contextmanager
 def opened(path: str) -> Iterator[IO[bytes]]:
-    with open(path, "rb", buffering=1 << 20) as file:
+    with open(path, "rb", buffering=1 << 14) as file:
         if path.endswith(".zst"):
             stream: Any = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
             yield io.BufferedReader(stream, 1 << 18)
@@ -98,15 +98,13 @@ def _stream(job: Job, exclusions: Exclusions) -> Iterator[Batch]:
             mark, build = Bookmark(), Builder(State(born=log.modified, rewritten=job.again))
             reader = kind(log, build, kind.memory_type())
         # What is written after the logs were listed waits, so that no subagent is read ahead of its session.
-        lines, end = (
-            Lines(file, kind.row, mark.offset, idle=getattr(kind, "is_idle", None)),
-            ENDLESS if compressed else log.size,
-        )
+        lines, end = Lines(file, kind.row, mark.offset), ENDLESS if compressed else log.size
         last = False
         while not last:
             turn, take, state = build.last_id, reader.take, build.state
             for row in lines.until(min(end, lines.offset + BATCH_BYTES)):
-                state.used = state.used or reader.needs_prompt(row)
+                if not state.used:
+                    state.used = reader.needs_prompt(row)
                 take(row)
             last = lines.ended or lines.reached >= end
             if not last and turn == build.last_id and not _skip(build.state, exclusions):
@@ -148,11 +146,10 @@ def _batch(log: Log, build: Builder, exclusions: Exclusions, last: bool) -> Batc
     header = Header(log.source, state.id, log.path, cwd, tuple(state.folders), state.parents, spare)
     if skip := _skip(state, exclusions):
         return Batch(log, header, skip=skip)
-    redactor = Redactor()
     turns = tuple(
         pack(
             log.source,
-            redactor.turn(without_excluded(turn, exclusions)),
+            without_secrets(without_excluded(turn, exclusions)),
             state.born + COPIED * (turn.id in state.copied),
         )
         for turn in build.flush()

@@ -1,6 +1,6 @@
 """Removing secrets from text: the one place that does.
 
-One RE2 pass finds where any rule might apply, in linear time. Only there do the rules themselves run.
+Around each cue, RE2 finds where a rule might apply, in linear time. Only there do the rules themselves run.
 """
 
 import re
@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Any
 
-from sleepd.harvest.secret_rules import RULES
+from sleepd.harvest import cues
+from sleepd.harvest.secret_rules import FAMILIES, PRIVATE_KEYS
 from sleepd.strings import both_ends
 
 MARK = "[REDACTED]"
@@ -23,10 +24,10 @@ def redact(text: str) -> str:
     if len(text) < _SHORTEST:
         return text
     data = text.encode(errors="replace")
-    if len(data) < _WINDOW and not _which().Match(data):  # a cheaper call, though it cannot say where
+    if not (cued := cues.places(data)):
         return text
     pieces, done = [], 0
-    for start, end in _secrets(data):
+    for start, end in sorted(_around(data, cued)):
         if start >= done:
             pieces += [data[done:start], MARK.encode()]
         done = max(end, done)
@@ -38,31 +39,35 @@ def clipped(text: str, most: int) -> str:
     return text if len(text) <= most else both_ends(redact(text), most)
 
 
-def _secrets(data: bytes, at: int = 0, before: int | None = None) -> Iterator[tuple[int, int]]:
+def _around(data: bytes, cued: dict[int, list[list[int]]]) -> Iterator[tuple[int, int]]:
+    for family, stretches in cued.items():
+        for start, end in [[0, len(data)]] if FAMILIES[family] is PRIVATE_KEYS else stretches:  # a key is many lines
+            yield from _secrets(family, data, start, end)
+
+
+def _secrets(family: int, data: bytes, at: int, stop: int, before: int | None = None) -> Iterator[tuple[int, int]]:
     """The spans of the secrets whose matches begin from `at` on."""
-    search = _finder()
-    while (found := search(data, at)) and (before is None or found.start() < before):
+    search = _finder(family)
+    while at < stop and (found := search(data, at, stop)) and (before is None or found.start() < before):
         start, end = found.span()
-        if span := _confirm(data, start, end):
+        if span := _confirm(family, data, start, end):
             yield span
             at = span[1]
         elif end - start <= 2 * _WINDOW:
-            at = start + 3  # a harmless match may still hold a secret, as in `token = "see ghp_..."`
+            at = start + 3  # a harmless match may still hold a secret, as in `token = "see password=..."`
         else:  # searching on from each place in a long one would take quadratic time
-            for at in range(start + 3, end, _WINDOW):
-                window = data[at - 3 : at + 2 * _WINDOW - 3]
-                yield from ((at - 3 + first, at - 3 + last) for first, last in _secrets(window, 3, _WINDOW + 3))
+            for at in range(start, end, _WINDOW):
+                window = data[at : at + 2 * _WINDOW]
+                inner = _secrets(family, window, 3, len(window), _WINDOW + 3)
+                yield from ((at + first, at + last) for first, last in inner)
             at = end
 
 
-def _confirm(data: bytes, start: int, end: int) -> tuple[int, int] | None:
-    if data.startswith(b"-----BEGIN", start):
-        return start, end
-    if data.startswith(b"-----END", start):
-        return _headless_key(data, start, end)
-    for number in sorted(_which().Match(data[start : end + 1]) or ()):
-        match = _rule(number).match(data, start)
-        judge = RULES[number].judge
+def _confirm(family: int, data: bytes, start: int, end: int) -> tuple[int, int] | None:
+    if FAMILIES[family] is PRIVATE_KEYS:
+        return (start, end) if data.startswith(b"-----BEGIN", start) else _headless_key(data, start, end)
+    for pattern, judge in FAMILIES[family].rules:
+        match = _compiled(pattern).match(data, start)
         if match and (judge is None or judge(match)):
             return match.span(match.lastindex or 0)
     return None
@@ -79,36 +84,18 @@ def _headless_key(data: bytes, start: int, end: int) -> tuple[int, int] | None:
 
 
 @cache
-def _rule(number: int) -> re.Pattern[bytes]:
-    return re.compile(RULES[number].pattern.encode())
+def _compiled(pattern: str) -> re.Pattern[bytes]:
+    return re.compile(pattern.encode())
 
 
 @cache
-def _finder() -> Callable[[bytes, int], Any]:
-    import re2
-
-    search: Callable[[bytes, int], Any]
-    search = re2.compile("|".join(f"(?:{rule.pattern})" for rule in RULES).encode(), _options()).search
-    return search
-
-
-@cache
-def _which() -> Any:
-    import re2
-
-    rules = re2.Set.SearchSet(_options())
-    for rule in RULES:
-        rules.Add(rule.pattern.encode())
-    rules.Compile()
-    return rules
-
-
-def _options() -> Any:
+def _finder(family: int) -> Callable[[bytes, int, int], Any]:
     import re2
 
     options = re2.Options()
     options.encoding = re2.Options.Encoding.LATIN1
     options.never_capture = True  # so that the fast automaton does all the work
     options.longest_match = True  # so that a short, harmless match hides no longer one from the same place
-    options.max_mem = 24 << 20
-    return options
+    search: Callable[[bytes, int, int], Any]
+    search = re2.compile("|".join(f"(?:{rule.pattern})" for rule in FAMILIES[family].rules).encode(), options).search
+    return search

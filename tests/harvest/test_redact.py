@@ -5,12 +5,17 @@ from hypothesis import strategies as st
 from sleepd.harvest.clip import clip
 from sleepd.harvest.redact import MARK, redact
 from sleepd.records.session import ToolCall
-from tests.support.secrets import harmless, planted
+from tests.support.secrets import ALPHABETS, generated, harmless, planted, shows
 
 
 @pytest.mark.parametrize("seed", range(5))
 def test_secrets_go(seed):
     assert [text for _, text, secret in planted(seed) if secret[-12:] in redact(text)] == []
+
+
+@pytest.mark.parametrize("alphabet", list(ALPHABETS.values())[:3])
+def test_generated_passwords_go_whole_but_for_a_few_that_read_like_code(alphabet):
+    assert sum(shows(redact(text), password) for text, password in generated(alphabet, 0, 600)) <= 18
 
 
 def test_look_alikes_stay():
@@ -88,10 +93,30 @@ def test_a_phrase_goes_unless_it_speaks_of_a_password():
         ("https://bob:{}@example.com/a.git", "ab/Cd3+f9Qz"),
         ("postgres://app:{}@db/shop", "p@ss/w0rd"),
         ("SECRET_KEY={}\nDEBUG=1", "x7(k2,m}9&q"),
+        ("export DB_PASSWORD={} && make", "x7(k2,m}9&q"),
+        ("the password is {} so log in", "Tr0ub4dor&3"),
+        ("mysql -u root -p{} shop", "Summer&Sun2027"),
+        ("tool --password {} run", "pR%WRv#aRe!h"),
+        ('docker run -e "DB_PASSWORD={}" shop', "q<9;Lm]2x'Zp"),
+        ('password = "{}"', "$(k9#Lm2x^Zq"),
+        ("https://bob:{}@example.com/a.git", "x;9R/z6{k>+lI"),
     ],
 )
 def test_punctuation_does_not_end_a_password(form, secret):
     assert redact(form.format(secret)) == form.format(MARK)
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "/login?password={}&user=bob",
+        "Server=x;Password={};Database=shop",
+        "f(password={}), then",
+        "<td>password: {}</td>",
+    ],
+)
+def test_what_follows_a_password_in_code_stays(form):
+    assert redact(form.format("summer2027")) == form.format(MARK)
 
 
 @pytest.mark.parametrize(
@@ -107,6 +132,8 @@ def test_punctuation_does_not_end_a_password(form, secret):
         "docker login example.com && docker run -p 8080:80 shop",
         "postgres://db:5432/shop?user=bob@example.com",
         "DB_PASSWORD=read_file2(path)",
+        "password = as_bytes(auth[1], 8)",
+        'token = r"[-!#$%&*+.^_|~0-9a-zA-Z]+"',
         "arn:aws:logs:*:*:log-group:shop2027:*",
         "arn:aws:iam::*:role:admin:read",
         "htpasswd -c /etc/nginx/users2 bob",

@@ -98,6 +98,40 @@ def planted(seed):
             yield "Headers", form.format(secret), secret
 
 
+ALPHABETS = {
+    "letters, digits and `!@#$%^&*`": ALNUM + "!@#$%^&*",
+    "small letters, digits and `!@#$%^&*(-_=+)`": string.ascii_lowercase + string.digits + "!@#$%^&*(-_=+)",
+    "any sign but quotes and backslashes": ALNUM + string.punctuation.translate(str.maketrans("", "", "\"'`\\")),
+    "any sign": ALNUM + string.punctuation,
+}
+PASSWORD_PLACES = (
+    "DB_PASSWORD={}",
+    "export DB_PASSWORD={} && make",
+    'docker run -e "DB_PASSWORD={}" shop',
+    "the password is {} so log in",
+    "password: {} # prod",
+    'password = "{}"',
+    "SECRET_KEY = '{}'",
+    "**Password:** {} for now",
+    "mysql -u root -p{} shop",
+    "tool --password {} run",
+    "curl -u me:{} host",
+    "postgres://app:{}@db/shop",
+)
+
+
+def generated(alphabet, seed, count):
+    """Yields texts that hold a password such as a password manager makes, each with that password."""
+    rng = random.Random(seed)
+    for number in range(count):
+        password = "".join(rng.choices(alphabet, k=rng.randint(12, 32)))
+        yield PASSWORD_PLACES[number % len(PASSWORD_PLACES)].format(password), password
+
+
+def shows(text, password):
+    return any(password[at : at + 4] in text for at in range(len(password) - 3))
+
+
 def harmless(seed):
     rng = random.Random(seed)
     return [
