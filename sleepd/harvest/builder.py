@@ -9,7 +9,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from sleepd.harvest.clip import clip
+from sleepd.harvest.clip import SHORT, clip
 from sleepd.harvest.tools import skills_loaded
 from sleepd.records.session import FileEdit, ToolCall, Turn, Via
 
@@ -71,6 +71,7 @@ class Builder:
         self.state = state
         self.drafts = {turn.id: Draft(turn, changed=False) for turn in open_turns}
         self.withdrawn: list[str] = []
+        self._last = self.drafts.get(self.last_id)
 
     def move(self, cwd: str | None) -> None:
         state = self.state
@@ -78,14 +79,14 @@ class Builder:
             state.cwd = cwd
             if cwd not in state.folders:
                 state.folders.append(cwd)
-            if (draft := self._last()) and not (draft.turn.cwd and state.acted):
+            if (draft := self._last) and not (draft.turn.cwd and state.acted):
                 draft.set(cwd=draft.turn.cwd or cwd)
 
     def use_model(self, model: str | None) -> None:
         """The model that is answering the current turn."""
         if model and model != self.state.model:
             self.state.model = model
-            if draft := self._last():
+            if draft := self._last:
                 draft.set(model=model)
 
     def prompt(self, key: str, text: str, at: float, via: Via = "prompt", copied: bool = False) -> None:
@@ -96,7 +97,7 @@ class Builder:
             turn_id = digest(key, text, self.last_id)
         place = (state.cwd, state.branch, state.commit, state.model)
         turn = Turn(turn_id, len(state.turns), text, via, at, *place, headless=state.headless)
-        self.drafts[turn_id] = Draft(turn, changed=True)
+        self._last = self.drafts[turn_id] = Draft(turn, changed=True)
         state.turns.append(turn_id)
         if via != "none":
             state.prompts.append(turn_id)
@@ -122,6 +123,7 @@ class Builder:
                     state.turns.pop()
             elif draft := self.drafts.get(turn_id):
                 draft.set(text="", via="none")
+        self._last = self.drafts.get(self.last_id)
 
     def say(self, text: str, at: float) -> None:
         if (text := text.strip()) and (draft := self._current(at)):
@@ -168,12 +170,11 @@ class Builder:
             exit_code, failed = None, True
         failed = failed or rejected or bool(exit_code)
         edits = () if failed else call.edits if edits is None else edits
-        output = clip(call, output)
+        if len(output) > SHORT:
+            output = clip(call, output)
         self.state.size += 300 + len(call.command) + len(output)
         for edit in edits:
-            self.state.size += sum(
-                len(text) for text in (edit.before, edit.after, edit.old, edit.new, edit.patch) if text
-            )
+            self.state.size += sum(map(len, filter(None, (edit.before, edit.after, edit.old, edit.new, edit.patch))))
         self.update(
             replace(
                 call,
@@ -190,12 +191,12 @@ class Builder:
                 self.skill(name)
 
     def skill(self, name: str) -> None:
-        if name and (draft := self._last()) and name not in draft.turn.skills:
+        if name and (draft := self._last) and name not in draft.turn.skills:
             draft.set(skills=(*draft.turn.skills, name))
 
     def mark(self, **fields: Any) -> None:
         """Set fields of the current turn."""
-        if draft := self._last():
+        if draft := self._last:
             draft.set(**fields)
 
     def flush(self) -> list[Turn]:
@@ -208,14 +209,11 @@ class Builder:
             draft.changed = False
         return sorted(changed, key=lambda turn: turn.index)
 
-    def _last(self) -> Draft | None:
-        return self.drafts.get(self.last_id)
-
     def _current(self, at: float) -> Draft | None:
         """A log may open in the middle of the work, or with the agent's own plan."""
         if not self.state.turns:
             self.prompt(f"{self.state.id} opening", "", at, "none")
-        if draft := self._last():
+        if draft := self._last:
             draft.changed = True
         return draft
 

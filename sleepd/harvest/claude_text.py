@@ -51,7 +51,7 @@ def typed(text: str) -> str:
     """What the person wrote in a block of text, or "" if none of it is theirs."""
     if "<" in text:
         for tag in _WRAPPERS:
-            text = _without(text, tag)
+            text = _without(text, tag) if tag in text else text
     text = text.strip()
     return "" if text.startswith(_MACHINE) else text
 

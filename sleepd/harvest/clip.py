@@ -11,6 +11,7 @@ HISTORY = (64_000, 2_000)  # replays rebuild the tree and the pull request from 
 READ = (16_000, 0)
 COMMAND = (2_000, 2_000)
 OTHER = (1_500, 500)
+SHORT = sum(OTHER)  # no output of this length is cut
 
 _HISTORY = re.compile(r"\b(?:git|gh)\s")
 _READING = re.compile(r"(?:cat|sed|head|nl)\s")
@@ -18,8 +19,6 @@ _READING = re.compile(r"(?:cat|sed|head|nl)\s")
 
 def clip(call: ToolCall, output: str) -> str:
     """Cuts fall between lines or words, because half a secret would no longer be recognised."""
-    if len(output) <= sum(OTHER):
-        return output
     head, tail = _allowance(call)
     if len(output) <= head + tail:
         return output

@@ -12,7 +12,7 @@ from sleepd.records.log import Batch, Log
 from sleepd.records.night import Harvested
 from sleepd.store import Store, logs, sessions
 
-COMMIT_BYTES = 1 << 20
+COMMIT_BYTES = 2 << 20
 
 
 def harvest(store: Store, config: Config, progress: Progress = SILENT) -> Harvested:

@@ -90,7 +90,7 @@ def skills_loaded(call: ToolCall) -> list[str]:
 
 
 def first_text(args: dict[str, Any], *names: str) -> str:
-    return _optional(args, *names) or ""
+    return _optional(args, names) or ""
 
 
 def text_of(content: Any) -> str:
@@ -102,9 +102,9 @@ def text_of(content: Any) -> str:
     return "\n".join(text for text in texts if text and isinstance(text, str))
 
 
-def _optional(args: dict[str, Any], *names: str) -> str | None:
+def _optional(args: dict[str, Any], names: tuple[str, ...]) -> str | None:
     for name in names:
-        if type(value := args.get(name)) is str:
+        if name in args and type(value := args[name]) is str:
             return value
     return None
 
@@ -119,8 +119,8 @@ def _edits(path: str, args: dict[str, Any]) -> tuple[FileEdit, ...]:
 
 def _edit(path: str, args: dict[str, Any]) -> FileEdit:
     """An edit that names only its file says that the file changed in a way that the log does not show."""
-    old = _optional(args, "old_string", "old_str", "oldString")
+    old = _optional(args, ("old_string", "old_str", "oldString"))
     if old is None:
-        return FileEdit(path, after=_optional(args, "content", "file_text"))
+        return FileEdit(path, after=_optional(args, ("content", "file_text")))
     new = first_text(args, "new_string", "new_str", "newString")
     return FileEdit(path, old=old, new=new, replace_all=args.get("replace_all") in (True, "true"))

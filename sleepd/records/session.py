@@ -10,7 +10,7 @@ Via = Literal["prompt", "queued", "rejection", "command", "answer", "none"]
 CallKind = Literal["command", "read", "edit", "skill", "other"]
 
 
-class FileEdit(Struct, frozen=True, omit_defaults=True):
+class FileEdit(Struct, frozen=True, omit_defaults=True, gc=False):
     """A change to one file, with as much as the log shows. Never shortened."""
 
     path: str
@@ -24,7 +24,7 @@ class FileEdit(Struct, frozen=True, omit_defaults=True):
     moved_to: str | None = None
 
 
-class ToolCall(Struct, frozen=True, omit_defaults=True):
+class ToolCall(Struct, frozen=True, omit_defaults=True, gc=False):
     tool: str  # the agent's own name for it
     kind: CallKind = "other"
     command: str = ""

@@ -82,6 +82,7 @@ class Store:
             version = self.value("PRAGMA user_version")
             if version > max(scripts):
                 raise SleepError(f"{self.path} was written by a newer skillopt-sleep", "Upgrade this one.")
+            self._db.execute("PRAGMA page_size = 16384")  # most bytes are turns, which span many pages
             self._db.execute("PRAGMA journal_mode = WAL")
             sql = "".join(
                 (MIGRATIONS / name).read_text("utf-8") for number, name in scripts.items() if number > version

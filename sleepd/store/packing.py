@@ -11,10 +11,10 @@ _codecs = threading.local()  # zstandard's objects cannot be shared between thre
 
 
 def pack(source: Source, t: Turn, claim: float = 0) -> Packed:
-    own = tuple(call for call in t.calls if not call.subagent)
-    commands = tuple(command[:400] for command in commands_run(own))
-    tools = tuple(dict.fromkeys(call.tool for call in own))
-    failed = sum(call.failed for call in own)
+    own = tuple([call for call in t.calls if not call.subagent])
+    commands = tuple([command[:400] for command in commands_run(own)])
+    tools = tuple({call.tool: None for call in own})
+    failed = sum([call.failed for call in own])
     brief = Brief(
         t.id, 0, source, t.index, t.text, t.via, t.at, t.cwd, t.model, commands, tools, t.skills, failed, t.interrupted
     )
@@ -32,6 +32,6 @@ def _body(turn: Turn) -> bytes:
     if not hasattr(_codecs, "compress"):
         import zstandard
 
-        _codecs.compress = zstandard.ZstdCompressor(level=1).compress
+        _codecs.compress = zstandard.ZstdCompressor(level=-1).compress
     body: bytes = _codecs.compress(msgpack.encode(turn))
     return body
