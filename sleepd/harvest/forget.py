@@ -148,7 +148,7 @@ def _remove(store: Store, key: int, why: Skip) -> None:
             ):
                 turns.hand_over(store, row["id"])
         store.execute("INSERT OR REPLACE INTO forgotten SELECT source, id, ? FROM sessions WHERE key = ?", why, key)
-        store.execute("UPDATE logs SET skip = ?, bookmark = NULL, damaged = 0, drift = 0 WHERE session = ?", why, key)
+        logs.close(store, key, why)
         leftovers.drop_trainings_on(store, key)
         store.execute("DELETE FROM sessions WHERE key = ?", key)
         _removed(store, why)

@@ -20,8 +20,8 @@ def harvest(store: Store, config: Config, progress: Progress = SILENT) -> Harves
     with lock.held(store.path.with_name("harvest.lock")):
         forget.apply_settings(store, config.harvest)
         problems = [f"No logs are in {entry} (harvest.roots)." for entry in config.harvest.roots if not extra(entry)]
-        found, seen = discover(roots(config), problems), logs.seen(store)
-        logs.drop(store, seen.keys() - {log.path for log in found})
+        found = discover(roots(config), problems)
+        seen = logs.seen(store, [log.path for log in found])
         changed = [log for log in found if _has_news(log, seen.get(log.path))]
         before = _turn_ids(store) if changed else set()
         grown = _read(store, config, changed, seen, progress) if changed else set()

@@ -15,8 +15,14 @@ class Seen(NamedTuple):
     damaged: int
 
 
-def seen(store: Store) -> dict[str, Seen]:
-    return {row[0]: Seen(*row[1:]) for row in store.rows("SELECT path, stamp, skip, damaged FROM logs")}
+def seen(store: Store, paths: Collection[str]) -> dict[str, Seen]:
+    """What is known of the logs that exist. The others are struck off, and their sessions stay."""
+    rows = {row[0]: Seen(*row[1:]) for row in store.rows("SELECT path, stamp, skip, damaged FROM logs")}
+    any_veiled = any(row.skip for row in rows.values())
+    keys = {path: _veiled(path) if any_veiled and path not in rows else path for path in paths}
+    if gone := rows.keys() - keys.values():
+        store.many("DELETE FROM logs WHERE path = ?", [(key,) for key in gone])
+    return {path: rows[key] for path, key in keys.items() if key in rows}
 
 
 def bookmark(store: Store, path: str) -> tuple[Bookmark, tuple[bytes, ...]]:
@@ -40,18 +46,23 @@ def record(store: Store, batch: Batch) -> int | None:
             return None
         key = _turns(store, batch)
         mark = msgpack.encode(batch.bookmark) if key else None  # it may hold text, so it never outlives a session
+        path, other = (_veiled(log.path), log.path) if batch.skip else (log.path, _veiled(log.path))
+        store.execute("DELETE FROM logs WHERE path = ?", other)
         store.execute(
             "INSERT OR REPLACE INTO logs VALUES (?, ?, ?, ?, ?, ?, ?, '', ?)",
-            *(log.path, log.stamp if batch.last else "", key, header.id if header else ""),
+            *(path, log.stamp if batch.last else "", key, header.id if header else ""),
             *(batch.skip, batch.damaged, batch.drift, mark),
         )
     return key
 
 
-def drop(store: Store, paths: Collection[str]) -> None:
-    """These logs are gone. Their sessions stay."""
-    if paths:
-        store.many("DELETE FROM logs WHERE path = ?", [(path,) for path in paths])
+def close(store: Store, session: int, why: Skip) -> None:
+    """The session is being removed, and its logs are not to bring it back."""
+    for (path,) in store.rows("SELECT path FROM logs WHERE session = ?", session):
+        store.execute(
+            "UPDATE OR REPLACE logs SET path = ?, skip = ?, bookmark = NULL, damaged = 0, drift = 0 WHERE path = ?",
+            *(_veiled(path), why, path),
+        )
 
 
 def note(store: Store, name: str) -> str:
@@ -61,6 +72,13 @@ def note(store: Store, name: str) -> str:
 def set_note(store: Store, name: str, value: str) -> None:
     if note(store, name) != value:
         store.execute("INSERT OR REPLACE INTO harvest_notes VALUES (?, ?)", name, value)
+
+
+def _veiled(path: str) -> str:
+    """A skipped log is listed so that it is not opened again, but its path may spell an excluded folder."""
+    import hashlib
+
+    return hashlib.sha256(path.encode()).hexdigest()
 
 
 def _turns(store: Store, batch: Batch) -> int | None:

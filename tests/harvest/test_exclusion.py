@@ -134,8 +134,7 @@ def written(home, store):
 def found_in(texts):
     found = {}
     for where, text in texts:
-        # The list of logs keeps each one's path, so that an excluded log is not opened again.
-        if seen := set(MARK.findall(re.sub(r"-clients-zqxfolder/[\w-]{36}\.jsonl", "", text))):
+        if seen := set(MARK.findall(text)):
             found[where] = found.get(where, set()) | seen
     return found
 

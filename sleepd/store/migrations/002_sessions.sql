@@ -46,7 +46,7 @@ CREATE TABLE delegated (
 CREATE INDEX delegated_by_turn ON delegated (turn);
 
 CREATE TABLE logs (
-    path TEXT PRIMARY KEY,
+    path TEXT PRIMARY KEY,  -- of a skipped log, its digest
     stamp TEXT NOT NULL,  -- empty until it has been read to its end
     session INTEGER REFERENCES sessions ON DELETE SET NULL,
     name TEXT NOT NULL,  -- the id that the log gives itself
