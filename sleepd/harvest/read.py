@@ -13,6 +13,7 @@ from msgspec import msgpack
 from msgspec.structs import replace
 
 from sleepd.harvest.builder import Builder, State
+from sleepd.harvest.compressed import Decompressed
 from sleepd.harvest.exclude import Exclusions, is_ours
 from sleepd.harvest.lines import Lines
 from sleepd.harvest.privacy import without_excluded, without_secrets
@@ -79,8 +80,7 @@ def reader_for(log: Log) -> Any:
 def opened(path: str) -> Iterator[IO[bytes]]:
     with open(path, "rb", buffering=1 << 14) as file:
         if path.endswith(".zst"):
-            stream: Any = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
-            yield io.BufferedReader(stream, 1 << 18)
+            yield io.BufferedReader(Decompressed(file), 1 << 18)
         else:
             yield file
 
@@ -109,6 +109,8 @@ def _stream(job: Job, exclusions: Exclusions) -> Iterator[Batch]:
             last = lines.ended or lines.reached >= end
             if not last and turn == build.last_id and not _skip(build.state, exclusions):
                 continue  # storing one long turn again and again would take quadratic time
+            broken = getattr(getattr(file, "raw", None), "broken", False)
+            state.rewritten = state.rewritten and not broken  # turns behind the damage were not taken back
             batch = _batch(log, build, exclusions, last)
             if batch.skip:
                 yield batch
@@ -116,7 +118,7 @@ def _stream(job: Job, exclusions: Exclusions) -> Iterator[Batch]:
             build.state.reader = msgpack.encode(reader.memory)
             damaged, digest = mark.damaged + lines.damaged, b"" if compressed else _digest(file, lines.offset)
             bookmark = Bookmark(lines.offset, digest, damaged, tuple(build.drafts), msgpack.encode(build.state))
-            yield replace(batch, bookmark=bookmark, damaged=damaged + lines.unsettled)
+            yield replace(batch, bookmark=bookmark, damaged=damaged + lines.unsettled + broken)
 
 
 def _chat(log: Log, exclusions: Exclusions) -> Batch:
@@ -130,13 +132,17 @@ def _chat(log: Log, exclusions: Exclusions) -> Batch:
 
 
 def _database(log: Log, exclusions: Exclusions) -> Iterator[Batch]:
-    from sleepd.harvest.copilot_database import conversations
+    from sleepd.harvest.copilot_database import DamagedRows, conversations
 
-    for build in conversations(log.path):
-        batch = _batch(log, build, exclusions, last=False)
-        if batch.turns:
-            yield batch
-    yield Batch(log)
+    try:
+        for build in conversations(log.path):
+            batch = _batch(log, build, exclusions, last=False)
+            if batch.turns:
+                yield batch
+    except DamagedRows as rows:
+        yield Batch(log, damaged=rows.count)
+    else:
+        yield Batch(log)
 
 
 def _batch(log: Log, build: Builder, exclusions: Exclusions, last: bool) -> Batch:

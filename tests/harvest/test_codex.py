@@ -1,5 +1,6 @@
 import json
 
+import pytest
 import zstandard
 
 from sleepd.harvest.patches import patch_edits
@@ -127,6 +128,17 @@ def test_a_broken_archive_is_reported(home, store):
     write(home / ".codex/sessions/rollout-b.jsonl.zst", zstandard.compress(encode([meta(), *asks("fine")])))
     assert list(map(texts, read(store))) == [["fine"]]
     assert "rollout-a" in sessions.health(store).unreadable[0]
+
+
+@pytest.mark.parametrize("tail", [b"", b"\xff" * 9], ids=["cut", "damaged"])
+def test_an_archive_is_read_up_to_its_damage_and_takes_nothing_back(home, store, tail):
+    first, second = zstandard.compress(encode([meta(), *asks("one")])), zstandard.compress(encode(asks("two")))
+    log = write(home / ".codex/sessions/rollout-a.jsonl.zst", first + second[:6] + tail)
+    assert (list(map(texts, read(store))), sessions.health(store).damaged_lines) == ([["one"]], 1)
+    log.write_bytes(first + second)
+    assert (list(map(texts, read(store))), sessions.health(store).damaged_lines) == ([["one", "two"]], 0)
+    log.write_bytes(first + second[:6] + tail)
+    assert list(map(texts, read(store))) == [["one", "two"]]
 
 
 def test_a_thread_in_two_files_is_one_session(home, store):
