@@ -5,7 +5,7 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from multiprocessing.connection import Connection
 
 MAX_WORKERS = 6
+SHARES = 256  # each has a ticket of one byte
 WORKER_BYTES = 8 << 20  # less than this is read sooner than a process starts
 
 
@@ -34,14 +35,19 @@ def reading(jobs: Sequence[Job], exclude: tuple[str, ...]) -> Iterator[Iterator[
 
     forks = sys.platform == "linux" and threading.active_count() == 1  # elsewhere, forking is not safe
     context: Any = multiprocessing.get_context("fork" if forks else "spawn")
+    largest_first = sorted(jobs, key=unread, reverse=True)
+    tickets, issuer = context.Pipe(duplex=False)
+    with issuer:
+        os.write(issuer.fileno(), bytes(range(SHARES)))
     pipes: list[Connection] = []
     workers = []
     try:
-        for share in _shares(jobs, count):
+        for _ in range(count):
             ours, theirs = context.Pipe(duplex=False)
             _widen(ours)
             pipes.append(ours)
-            worker = context.Process(target=_work, args=(share, exclude, theirs, pipes if forks else []), daemon=True)
+            given = (largest_first, tickets, exclude, theirs, pipes if forks else [])
+            worker = context.Process(target=_work, args=given, daemon=True)
             worker.start()
             workers.append(worker)
             theirs.close()
@@ -50,7 +56,7 @@ def reading(jobs: Sequence[Job], exclude: tuple[str, ...]) -> Iterator[Iterator[
         for worker in workers:
             worker.kill()
             worker.join()
-        for pipe in pipes:
+        for pipe in (tickets, *pipes):
             pipe.close()
 
 
@@ -62,14 +68,10 @@ def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _shares(jobs: Sequence[Job], count: int) -> list[list[Job]]:
-    shares: list[list[Job]] = [[] for _ in range(count)]
-    loads = [0] * count
-    for job in sorted(jobs, key=unread, reverse=True):
-        lightest = loads.index(min(loads))
-        shares[lightest].append(job)
-        loads[lightest] += unread(job) + 20_000  # opening a log costs about as much as reading this
-    return shares
+def _drawn(jobs: Sequence[Job], tickets: "Connection") -> Iterator[Job]:
+    """A worker takes its next share when it is free, since neither logs nor cores are equally fast."""
+    while ticket := os.read(tickets.fileno(), 1):
+        yield from jobs[ticket[0] :: SHARES]
 
 
 def _widen(pipe: "Connection") -> None:
@@ -81,13 +83,19 @@ def _widen(pipe: "Connection") -> None:
             fcntl.fcntl(pipe.fileno(), fcntl.F_SETPIPE_SZ, 1 << 20)
 
 
-def _read(jobs: Sequence[Job], exclude: tuple[str, ...]) -> Iterator[Batch]:
+def _read(jobs: Iterable[Job], exclude: tuple[str, ...]) -> Iterator[Batch]:
     exclusions = Exclusions(exclude)
     for job in jobs:
         yield from batches(job, exclusions)
 
 
-def _work(jobs: Sequence[Job], exclude: tuple[str, ...], pipe: "Connection", inherited: list["Connection"]) -> None:
+def _work(
+    jobs: Sequence[Job],
+    tickets: "Connection",
+    exclude: tuple[str, ...],
+    pipe: "Connection",
+    inherited: list["Connection"],
+) -> None:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.SIG_DFL)
     for other in inherited:  # or a worker would outlive a caller that was killed
@@ -95,7 +103,7 @@ def _work(jobs: Sequence[Job], exclude: tuple[str, ...], pipe: "Connection", inh
     gc.freeze()
     gc.set_threshold(50_000)
     with suppress(BrokenPipeError):
-        for batch in _read(jobs, exclude):
+        for batch in _read(_drawn(jobs, tickets), exclude):
             pipe.send_bytes(msgpack.encode(batch))
         pipe.send_bytes(b"")
 
