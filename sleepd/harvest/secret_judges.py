@@ -193,10 +193,11 @@ def scrambled(match: re.Match[bytes]) -> bool:
 
 
 def _scrambled(value: bytes) -> bool:
-    """As a password manager makes them: three sorts of character, and few words or many signs. No regex."""
+    """As a password manager makes them: several sorts of character, and few words or many signs. No regex."""
     if not 10 <= len(value) <= 128 or re.search(rb"\[REDACTED|a-z|A-Z|0-9|^[bfr][\"']", value):
         return False
     sorts = sum(bool(re.search(sort, value)) for sort in (rb"[a-z]", rb"[A-Z]", rb"\d", rb"[^\w.,:/-]"))
     in_words = sum(len(word) for word in _WORD.findall(value) if re.search(rb"(?i)[aeiouy]", word))
     signs = set(value) & set(b"!@#$%^&*~")
-    return sorts >= 3 and (2 * in_words < len(re.findall(rb"\w", value)) or len(signs) >= 4)
+    few_words = 2 * in_words < len(re.findall(rb"\w", value))
+    return (sorts >= 3 and few_words) or (sorts >= 2 and len(signs) + few_words + (sorts >= 3) >= 3)
