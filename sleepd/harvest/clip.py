@@ -2,6 +2,7 @@
 
 import re
 
+from sleepd.harvest.redact import redact
 from sleepd.records.session import ToolCall
 
 CUT = "\n[... cut ...]\n"
@@ -22,6 +23,10 @@ def clip(call: ToolCall, output: str) -> str:
     head, tail = _allowance(call)
     if len(output) <= head + tail:
         return output
+    if "PRIVATE KEY" in output or "Secret" in output:  # these mark a block, and may themselves be cut
+        output = redact(output)
+        if len(output) <= head + tail:
+            return output
     start = output[:head]
     end = start.rfind("\n")
     if end < head // 2:

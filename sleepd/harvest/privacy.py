@@ -8,9 +8,10 @@ from itertools import chain, pairwise
 from msgspec import msgpack
 from msgspec.structs import replace
 
-from sleepd.harvest import cues, shellwords
+from sleepd.harvest import shellwords
 from sleepd.harvest.exclude import Exclusions
 from sleepd.harvest.redact import redact
+from sleepd.harvest.secrets import cues
 from sleepd.records.session import FileEdit, ToolCall, Turn
 
 _PATH = re.compile(

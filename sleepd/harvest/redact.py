@@ -8,15 +8,15 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Any
 
-from sleepd.harvest import cues
-from sleepd.harvest.secret_rules import FAMILIES, PRIVATE_KEYS
+from sleepd.harvest.secrets import FAMILIES, cues
+from sleepd.harvest.secrets.rule import Span
+from sleepd.harvest.secrets.unwrap import Unwrapped
 from sleepd.strings import both_ends
 
 MARK = "[REDACTED]"
 
 _SHORTEST = 7  # pwd=abc
 _WINDOW = 1000
-_KEY_LINE = re.compile(rb"[^A-Za-z]*[A-Za-z0-9+/=]{16,}[\s\"',+]*(?:\\n[\s\"',+]*)?")
 
 
 def redact(text: str) -> str:
@@ -39,13 +39,21 @@ def clipped(text: str, most: int) -> str:
     return text if len(text) <= most else both_ends(redact(text), most)
 
 
-def _around(data: bytes, cued: dict[int, list[list[int]]]) -> Iterator[tuple[int, int]]:
+def _around(data: bytes, cued: dict[int, list[list[int]]]) -> Iterator[Span]:
+    """Each stretch is read as it is, and again unwrapped."""
     for family, stretches in cued.items():
-        for start, end in [[0, len(data)]] if FAMILIES[family] is PRIVATE_KEYS else stretches:  # a key is many lines
-            yield from _secrets(family, data, start, end)
+        for start, end in [[0, len(data)]] if FAMILIES[family].block else stretches:
+            yield from _within(family, data, start, end)
+            plain = Unwrapped(data, start, end, FAMILIES[family].across_lines)
+            yield from map(plain.original, _within(family, plain.text, 0, len(plain.text)))
 
 
-def _secrets(family: int, data: bytes, at: int, stop: int, before: int | None = None) -> Iterator[tuple[int, int]]:
+def _within(family: int, data: bytes, start: int, end: int) -> Iterator[Span]:
+    block = FAMILIES[family].block
+    return block(data) if block else _secrets(family, data, start, end)
+
+
+def _secrets(family: int, data: bytes, at: int, stop: int, before: int | None = None) -> Iterator[Span]:
     """The spans of the secrets whose matches begin from `at` on."""
     search = _finder(family)
     while at < stop and (found := search(data, at, stop)) and (before is None or found.start() < before):
@@ -63,24 +71,12 @@ def _secrets(family: int, data: bytes, at: int, stop: int, before: int | None = 
             at = end
 
 
-def _confirm(family: int, data: bytes, start: int, end: int) -> tuple[int, int] | None:
-    if FAMILIES[family] is PRIVATE_KEYS:
-        return (start, end) if data.startswith(b"-----BEGIN", start) else _headless_key(data, start, end)
+def _confirm(family: int, data: bytes, start: int, end: int) -> Span | None:
     for pattern, judge in FAMILIES[family].rules:
         match = _compiled(pattern).match(data, start)
         if match and (judge is None or judge(match)):
             return match.span(match.lastindex or 0)
     return None
-
-
-def _headless_key(data: bytes, start: int, end: int) -> tuple[int, int] | None:
-    """The lines of a private key whose beginning was cut off."""
-    lines = data[max(0, start - 16384) : start].split(b"\n")
-    first = len(lines) - 1
-    while first and (_KEY_LINE.fullmatch(lines[first - 1]) or (first == len(lines) - 1 and len(lines[first - 1]) < 30)):
-        first -= 1
-    body = b"\n".join(lines[first:])
-    return (start - len(body), end) if len(body) > 60 and first < len(lines) - 1 else None
 
 
 @cache

@@ -4,9 +4,8 @@ from re import _parser
 
 import pytest
 
-from sleepd.harvest import cues
 from sleepd.harvest.redact import MARK, redact
-from sleepd.harvest.secret_rules import FAMILIES
+from sleepd.harvest.secrets import FAMILIES, cues
 
 CATEGORIES = {"DIGIT": b"07", "WORD": b"aZ4_", "SPACE": b" \t\n", "NOT_SPACE": b'a-/"4'}
 ANY = bytes(range(32, 127)) + b"\t\n\r\xc3"

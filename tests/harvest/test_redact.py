@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -76,10 +78,59 @@ def test_a_generated_value_near_a_telling_name_goes(form):
         "*:*:*:bob:{}",
         "htpasswd -nb bob {}",
         "HTTPBasicAuth('bob', '{}')",
+        "password: |\n  {}",
+        'variable "db_password" {{\n  default = "{}"\n}}',
+        "kind: Secret\ndata:\n  DATABASE_URL: {}\nmetadata:\n  name: shop-database",
+        "ADMIN_PW={}",
+        "requirepass {}",
+        "sqlcmd -S db -U sa -P '{}'",
+        "sqlplus bob/{}@shop",
+        'echo "root:{}" | chpasswd',
+        'ConvertTo-SecureString "{}" -AsPlainText',
+        'smtp.login("bob@example.com", "{}")',
+        'curl --user "bob:{}" example.com',
+        "\x1b[32mpassword\x1b[0m: \x1b[33m{}\x1b[0m",
     ],
 )
 def test_a_chosen_password_goes_from_a_place_that_takes_one(form):
     assert redact(form.format("summer2027")) == form.format(MARK)
+    quoted = json.dumps([form.format("summer2027")], ensure_ascii=False)
+    assert redact(quoted) == quoted.replace("summer2027", MARK)
+
+
+WRAPPINGS = {
+    "numbered": lambda lines: "\n".join(f"{number:6}→{line}" for number, line in enumerate(lines, 9)),
+    "grep": lambda lines: "\n".join(f"deploy/a.yml:{number}:{line}" for number, line in enumerate(lines, 9)),
+    "grep's context": lambda lines: "\n".join(f"a.yml-{number}-{line}" for number, line in enumerate(lines, 9)),
+    "added": lambda lines: "\n".join(f"+{line}" for line in lines),
+    "container": lambda lines: "\n".join(f"api-1  | {line}" for line in lines),
+    "timed": lambda lines: "\r\n".join(f"2027-01-01T10:00:02Z {line}" for line in lines),
+    "JSON in JSON": lambda lines: json.dumps({"a": json.dumps({"b": "\n".join(lines)})}),
+}
+KEY_LINE = "Zq8mK2vX9pLw4RtY" * 4
+
+
+@pytest.mark.parametrize("wrap", WRAPPINGS.values(), ids=WRAPPINGS)
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["-----BEGIN RSA PRIVATE KEY-----", KEY_LINE, KEY_LINE, "Zq8mK2==", "-----END RSA PRIVATE KEY-----"],
+        ["-----BEGIN RSA PRIVATE KEY-----", KEY_LINE, KEY_LINE],
+        [KEY_LINE, KEY_LINE, "-----END RSA PRIVATE KEY-----"],
+        ["- name: DB_PASSWORD", '  value: "Zq8mK2vX"'],
+        ["data:", "  config: Zq8mK2vX", "kind: Secret"],
+        ["API_KEYS = [", f'  "{KEY_LINE[:30]}",', f'  "{KEY_LINE[:32]}",', "]"],
+        ["Access key ID,Secret access key", f"AKIA{'Q' * 16},{KEY_LINE[:40]}"],
+    ],
+)
+def test_a_secret_of_several_lines_goes_however_a_tool_shows_it(lines, wrap):
+    shown = redact(wrap(["before", *lines, "after"]))
+    assert ("Zq8m" in shown, "before" in shown, "after" in shown) == (False, True, True)
+
+
+def test_cutting_output_leaves_no_part_of_a_key_without_its_marker():
+    output = "so on\n" * 300 + "-----BEGIN PRIVATE KEY-----\n" + f"{KEY_LINE}\n" * 30
+    assert "Zq8m" not in redact(clip(ToolCall("grep"), output))
 
 
 def test_a_phrase_goes_unless_it_speaks_of_a_password():
@@ -132,6 +183,10 @@ def test_what_follows_a_password_in_code_stays(form):
         "docker login example.com && docker run -p 8080:80 shop",
         "postgres://db:5432/shop?user=bob@example.com",
         "DB_PASSWORD=read_file2(path)",
+        "--- PASS: TestLogin2FA (0.01s)",
+        'secret = "projects/shop/secrets/db/versions/1"',
+        "kind: ConfigMap\ndata:\n  region: eu-west-1\n---\nkind: Secret\ndata:\n  url: ${DATABASE_URL}",
+        'startswith("-----BEGIN PRIVATE KEY-----")  # 9fceb02d0ae598e95dc970b74767f19372d61af8',
         "password = as_bytes(auth[1], 8)",
         'token = r"[-!#$%&*+.^_|~0-9a-zA-Z]+"',
         "arn:aws:logs:*:*:log-group:shop2027:*",

@@ -4,7 +4,7 @@ import threading
 from functools import cache
 from typing import Any
 
-from sleepd.harvest.secret_rules import FAMILIES
+from sleepd.harvest.secrets import FAMILIES
 
 REACH = 200  # bytes on each side of a cue, and then on to the end of that line
 

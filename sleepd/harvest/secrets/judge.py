@@ -20,7 +20,7 @@ FOREIGN = (
 PASSWORD = "|".join([*ENGLISH, *FOREIGN])
 
 _PLACEHOLDER = re.compile(
-    rb"(?i)\[REDACTED|[$%]\(|\$\{|\$[a-z_]+$|\$[A-Z_][A-Z_0-9]*$|<.*>|\{.*\}|[<{]\W*[a-z_]*$"
+    rb"(?i)\[REDACTED|[$%]\(|\$\{|\$[a-z_]+\d*$|(?-i:\$[A-Z_][A-Z_0-9]*|\$[a-z_][a-z_0-9]*)$|<.*>|\{.*\}|[<{]\W*[a-z_]*$"
     rb"|%\w+%$|%s$|[*x.#_-]+$|.*\.\.\.$|your[_ -]"
     rb"|(?:true|false|null|none|nil|undefined|required|optional|password|secret|token|include|omit|same-origin)$"
 )
@@ -30,8 +30,8 @@ _TYPE = re.compile(
     rb"|.*(?:pass|pwd|secret|token|key|cred)"
 )
 _CODE = re.compile(rb"[!&*@:]*[A-Za-z_$][A-Za-z_$]*(?:(?:\??\.|->|::)[A-Za-z_$][\w$]*)*[!?:.]?$")
-_PATH = re.compile(rb"(?:~|\.\.?)?/[a-z.][\w.-]*(?:/[\w.-]+)*$|https?://")
-_IS_PASSWORD = re.compile(f"(?i){PASSWORD}".encode())
+_PATH = re.compile(rb"(?:~|\.\.?)?/[a-z.][\w.-]*(?:/[\w.-]+)*$|https?://|[a-z]+(?:/[a-z\d_-]+){2,}$")
+_IS_PASSWORD = re.compile(f"(?i){PASSWORD}|_pw$".encode())
 _SYNTAX = re.compile(
     rb"""^\W*[\w.]*[(\[{<"'`\\]"""  # a call, an index, a type or a string
     rb"""|[,;&][\w.-]+[=:(]|[,;][a-z_]+\W*$|&&|</|<br|["'`\\]"""  # the next pair, argument, command or tag
@@ -61,7 +61,11 @@ def _random(value: bytes) -> bool:
 
 
 def given(match: re.Match[bytes]) -> bool:
-    return not _PLACEHOLDER.match(match[1]) or _scrambled(match[1])
+    return not is_placeholder(match[1])
+
+
+def is_placeholder(value: bytes) -> bool:
+    return bool(_PLACEHOLDER.match(value)) and not _scrambled(value)
 
 
 def credential(match: re.Match[bytes]) -> bool:
@@ -113,11 +117,11 @@ def unquoted(match: re.Match[bytes]) -> bool:
     if not _CODE.match(value) or _random(value):
         named = re.fullmatch(rb"[A-Za-z_]\w*(?:\.[A-Za-z_]\w{0,20})+", value) or (_TYPE.match(value) and not tight)
         if password:
-            return not (named and _CODE.match(re.sub(rb"\d$", b"", value)))
+            return not (named and _CODE.match(re.sub(rb"\d$", b"", value)) and not value[-4:].isdigit())
         return len(value) >= 8 and (_random(value) or tight) and not (named and b"." in value and len(value) < 48)
     if tight and (name.isupper() or name.startswith(b"--")):  # the shell's, not a program's
         return b"." not in value and after not in (b",", b")") and (password or len(value) >= 8)
-    ends = after in (b"", b"\n", b"\r") or (tight and after in b" ;&\"'")
+    ends = after in (b"", b"\n", b"\r") or (tight and after in b" ;&\"'") or (name.isupper() and after in b"\"'")
     return password and ends and b" =" not in lead and value.isalpha() and value.islower() and not _TYPE.match(value)
 
 
@@ -147,9 +151,13 @@ def _generated(match: re.Match[bytes]) -> bool:
     if re.fullmatch(rb"[0-9a-f]{32}|[0-9a-f]{48,}", value):
         lead = match.string[match.start() : match.start(1)]
         return not re.search(rb"(?i)^key|\n|hash|digest|sum|id\b", lead)
+    return is_noise(value)
+
+
+def is_noise(value: bytes) -> bool:
     runs = re.findall(rb"[A-Z]?[a-z]+|[A-Z]|\d+", value)
     mixed = value not in (value.lower(), value.upper())
-    named = re.match(rb"[a-z]{3,}[_/]", value)  # an id, such as call_..., or a path
+    named = re.match(rb"[a-z]{3,}[_/]|Test[A-Z]", value)  # an id, such as call_..., a path or a test
     return len(value) >= 12 and mixed and not named and len(value) < 2.6 * len(runs)
 
 
