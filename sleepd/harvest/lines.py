@@ -35,11 +35,13 @@ class Lines(Generic[Row]):
         self._decoder = msgspec.json.Decoder(row)
         self._held: list[bytes] = []  # lines that may yet prove to be one record
         self._held_size = 0
+        self._parsed = 0  # bytes, in trying to join them
+        self._foreign_end = False
 
     @property
     def unsettled(self) -> int:
         """Lines after `offset` that are damaged unless the rest of their record follows."""
-        return len(self._held)
+        return len(self._held) + self._foreign_end
 
     @property
     def reached(self) -> int:
@@ -89,6 +91,7 @@ class Lines(Generic[Row]):
         values, clean = salvage(line)
         if not whole and not (clean and values):  # still being written
             self.ended = True
+            self._foreign_end = not self._held and self._is_foreign(line)
             return []
         if self._held and not (clean and values):
             joined = self._join(line)
@@ -103,9 +106,15 @@ class Lines(Generic[Row]):
         self.damaged += not clean
         return self._typed(values)
 
+    def _is_foreign(self, line: bytes) -> bool:
+        """Whether it can never become a record, as when the file is one JSON array or all NULs."""
+        text = line[:4096].decode(errors="ignore").lstrip(_PADDING)
+        return not text.startswith("{") if text else not self.offset and b"\0" in line
+
     def _may_hold(self, line: bytes) -> bool:
         if line.startswith((b'{"', b"{\n", b"{\r\n")):
             self._give_up()
+            self._parsed = 0
             return len(line) < MAX_SPLIT
         return bool(self._held) and self._held_size + len(line) < MAX_SPLIT
 
@@ -115,8 +124,9 @@ class Lines(Generic[Row]):
             self._held[-1] += line
             self._held_size += len(line)
             return []
-        if not line.rstrip().endswith(b"}") or len(self._held) > MAX_TRIES:
+        if not line.rstrip().endswith(b"}") or self._parsed > MAX_LINE:
             return None
+        self._parsed += self._held_size
         values, clean = salvage(b"".join([*self._held, line]), search=False)
         if not clean:
             return None

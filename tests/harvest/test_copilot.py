@@ -144,7 +144,7 @@ def test_a_lost_page_costs_only_its_rows(home, store, cut):
     ("old", "new", "kept"),
     [
         ('"mark"', '"ma"rk"', ["one", "three"]),
-        ('"mark"', "[" * 5000 + "]" * 5000, ["one", "three"]),
+        ('"mark"', "[" * 500_000 + "]" * 500_000, ["one", "three"]),
         ('"mark"', "1}]}", ["one", "two", "three"]),
         ('{"text": "two"}', '{"text": 2}', ["one", "three"]),
         ('"three"}, "response": []}]}', '"thr', ["one", "two"]),
