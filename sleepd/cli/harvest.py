@@ -29,6 +29,10 @@ def command(as_json: bool) -> None:
     else:
         turns, sessions = counted(read.turns, "new turn"), counted(read.sessions, "session")
         output.say(f"Read {turns} in {sessions}, from {counted(read.logs, 'log')}.")
+    if config.harvest.exclude:
+        output.say(f"harvest.exclude keeps out {counted(read.excluded_logs, 'log')}.")
+    if read.removed:
+        output.say(f"Deleted {counted(read.removed, 'stored session')}, excluded or past harvest.keep_days.")
     for warning in read.warnings:
         output.warn(warning)
 

@@ -120,7 +120,7 @@ def _show_turn(turn: Turn, everything: bool) -> None:
 def _describe(call: ToolCall) -> str:
     what = f"$ {call.command}" if call.kind == "command" else f"- {call.tool} {call.path}"
     failure = "refused" if call.rejected else f"exit {call.exit_code}" if call.exit_code else "failed"
-    notes = ["subagent"] * call.subagent + [failure] * call.failed
+    notes = ["subagent"] * call.subagent + ["in an excluded folder"] * call.excluded + [failure] * call.failed
     return cut(what, 100) + (f"  ({', '.join(notes)})" if notes else "")
 
 

@@ -1,5 +1,6 @@
 """[harvest]: which logs are read, and how long they are kept."""
 
+import os
 import re
 
 from sleepd.config.section import Positive, Section
@@ -20,6 +21,8 @@ class Harvest(Section, frozen=True):
         for entry in (entry.strip() for entry in self.exclude):
             if entry.rstrip("/") == "." or entry.partition("/")[0] == "..":
                 raise ValueError(f"`harvest.exclude` cannot tell where {entry!r} is; give the folder's whole path")
+            if os.path.expanduser(entry).startswith("~") and "/" in entry:
+                raise ValueError(f"`harvest.exclude` has {entry!r}, but there is no such user; did you mean ~/?")
         for name, entries in (("exclude", self.exclude), ("roots", self.roots)):
             if variable := _VARIABLE.search("\n".join(entries)):
                 raise ValueError(f"`harvest.{name}` has {variable[0]}, which the service would not know; write it out")

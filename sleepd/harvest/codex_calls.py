@@ -64,7 +64,7 @@ class Calls:
             return
         head, output, code = _parse(item.output)
         if process := memory.polls.pop(call.id, None):
-            code = self._polled(process, output, code)
+            output, code = self._polled(process, output, code)
         elif code is None and (running := _RUNNING.search(head)):
             memory.processes[running[1]] = call.id
             self.build.result(call, output)
@@ -96,23 +96,25 @@ class Calls:
         running = next((key for key, script in unclaimed.items() if script == self.memory.script), "")
         script = self.build.find(unclaimed.pop(running or digest(seen.command), ""))
         if script:
-            self.build.update(seen := replace(seen, id=script.id, at=script.at))
+            self.build.update(
+                seen := replace(seen, id=script.id, at=script.at, mentions=script.mentions, excluded=script.excluded)
+            )
         else:
             self.build.call(seen)
         return self.build.find(seen.id)
 
-    def _polled(self, process: str, output: str, code: int | None) -> int | None:
-        """Give the output and exit code to the command that they belong to. Returns the poll's own code."""
+    def _polled(self, process: str, output: str, code: int | None) -> tuple[str, int | None]:
+        """Give the output and exit code to the command that they belong to. Returns what is left for the poll."""
         started = self.build.find(self.memory.processes.get(process, ""))
         if started is None:
-            return code
+            return output, code
         if started.unfinished:
             self.build.result(started, started.output + output, code)
             if code is None:
                 self.build.update(replace(self.build.find(started.id) or started, unfinished=True))
         if code is not None:
             del self.memory.processes[process]
-        return None
+        return "", None
 
 
 def _script(call: ToolCall, source: str) -> ToolCall:

@@ -28,6 +28,8 @@ def apply_settings(store: Store, settings: Harvest) -> None:
             # What is no longer excluded is read again.
             store.execute("DELETE FROM logs WHERE session IS NULL AND skip IN ('', 'excluded')")
             store.execute("DELETE FROM forgotten WHERE why = 'excluded'")
+            if set(before.split()) - set(now.split()):  # other sessions may have calls to get back
+                store.execute("UPDATE logs SET stamp = '', bookmark = NULL WHERE skip = ''")
             if set(now.split()) - set(before.split()):
                 _exclude(store, exclusions)
             logs.set_note(store, "exclude", now)

@@ -1,7 +1,6 @@
 """What is taken out of a turn before it is stored."""
 
 import os
-import re
 from collections.abc import Iterator
 from itertools import chain, pairwise
 
@@ -10,13 +9,10 @@ from msgspec.structs import replace
 
 from sleepd.harvest import shellwords
 from sleepd.harvest.exclude import Exclusions
+from sleepd.harvest.mentions import paths_in
 from sleepd.harvest.redact import redact
 from sleepd.harvest.secrets import cues
 from sleepd.records.session import FileEdit, ToolCall, Turn
-
-_PATH = re.compile(
-    r"(?<![^\s\"'();=,])[^\s\"'();=,/]*+/[^\s\"'();=,]*+"
-)  # anywhere, as in a quoted script or a here-document
 
 
 def without_secrets(turn: Turn) -> Turn:
@@ -70,8 +66,8 @@ def without_excluded(turn: Turn, exclusions: Exclusions) -> Turn:
     if not exclusions:
         return turn
     calls = tuple(
-        replace(call, command="", path="", cwd="", output="", edits=())
-        if _reaches(call, turn.cwd, exclusions)
+        replace(call, command="", path="", cwd="", output="", edits=(), mentions=(), excluded=True)
+        if call.excluded or _reaches(call, turn.cwd, exclusions)
         else call
         for call in turn.calls
     )
@@ -79,7 +75,7 @@ def without_excluded(turn: Turn, exclusions: Exclusions) -> Turn:
 
 
 def names_excluded(text: str, exclusions: Exclusions) -> bool:
-    return any(exclusions.covers(_expanded(path.rstrip(".:`"))) for path in _PATH.findall(text))
+    return any(exclusions.covers(_expanded(path.rstrip(".:`"))) for path in paths_in(text))
 
 
 def _line_end(text: str, at: int) -> int:
@@ -89,13 +85,17 @@ def _line_end(text: str, at: int) -> int:
 
 def _reaches(call: ToolCall, cwd: str, exclusions: Exclusions) -> bool:
     cwd = os.path.join(cwd, call.cwd)
-    named = (os.path.join(cwd, _expanded(path)) for path in (call.path, *(edit.path for edit in call.edits)) if path)
-    return any(map(exclusions.covers, chain([cwd] if call.cwd else [], named, _paths_in(call.command, cwd))))
+    named = (
+        os.path.join(cwd, _expanded(path))
+        for path in (call.path, *call.mentions, *(edit.path for edit in call.edits))
+        if path
+    )
+    return any(map(exclusions.covers, chain([cwd] if call.cwd else [], named, _reached_by(call.command, cwd))))
 
 
-def _paths_in(line: str, cwd: str) -> Iterator[str]:
+def _reached_by(line: str, cwd: str) -> Iterator[str]:
     """Words with a slash, and bare names of folders, from each folder that the line enters."""
-    yield from (os.path.join(cwd, _expanded(word)) for word in _PATH.findall(line))
+    yield from (os.path.join(cwd, _expanded(word)) for word in paths_in(line))
     for command in shellwords.commands(line):
         for before, word in pairwise(["", *command]):
             path = os.path.join(cwd, _expanded(word.partition("=")[2] if word.startswith("-") else word))

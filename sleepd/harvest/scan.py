@@ -18,6 +18,7 @@ COMMIT_BYTES = 2 << 20
 def harvest(store: Store, config: Config, progress: Progress = SILENT) -> Harvested:
     # Two passes at once would both go on from the same bookmark. The second waits, and then has little to do.
     with lock.held(store.path.with_name("harvest.lock")):
+        held = _sessions(store)
         forget.apply_settings(store, config.harvest)
         problems = [f"No logs are in {entry} (harvest.roots)." for entry in config.harvest.roots if not extra(entry)]
         found = discover(roots(config), problems)
@@ -28,13 +29,19 @@ def harvest(store: Store, config: Config, progress: Progress = SILENT) -> Harves
         new = len(_turn_ids(store) - before) if changed else 0
         forget.scrub(store)
         health = sessions.health(store)
-    return Harvested(len(found), len(grown), new, health.damaged_lines, (*problems, *health.warnings))
+        removed = len(held - _sessions(store))
+    warnings = (*problems, *health.warnings)
+    return Harvested(len(found), len(grown), new, health.damaged_lines, warnings, removed, health.excluded_logs)
 
 
 def _has_news(log: Log, seen: logs.Seen | None) -> bool:
     if seen and seen.skip == "expired":  # only if the person went on with it
         return not seen.stamp.startswith(f"{log.size} ")
     return seen is None or (seen.stamp != log.stamp and not seen.skip)
+
+
+def _sessions(store: Store) -> set[int]:
+    return {row[0] for row in store.rows("SELECT key FROM sessions")}
 
 
 def _turn_ids(store: Store) -> set[str]:

@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 
+from sleepd.harvest.mentions import paths_among
 from sleepd.harvest.patches import BEGIN, patch_edits
 from sleepd.records.session import FileEdit, ToolCall
 
@@ -50,7 +51,7 @@ def tool_call(call_id: str, tool: str, given: Any, at: float, subagent: bool = F
     if name == "skill":
         skill = first_text(args, "skill", "command", "name").lstrip("/")
         return ToolCall(tool, "skill", path=skill, at=at, subagent=subagent, id=call_id, unfinished=True)
-    return ToolCall(tool, path=path, at=at, subagent=subagent, id=call_id, unfinished=True)
+    return ToolCall(tool, path=path, at=at, subagent=subagent, id=call_id, unfinished=True, mentions=paths_among(args))
 
 
 def arguments(given: Any) -> dict[str, Any]:

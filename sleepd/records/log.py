@@ -80,6 +80,7 @@ class Health(Struct, frozen=True):
     damaged_logs: tuple[str, ...] = ()
     drifted: tuple[str, ...] = ()  # logs that are not empty, yet gave no prompt
     unreadable: tuple[str, ...] = ()  # each a path and the cause
+    excluded_logs: int = 0
 
     @property
     def warnings(self) -> tuple[str, ...]:

@@ -24,6 +24,8 @@ class Harvested(Struct, frozen=True):
     turns: int = 0  # new
     damaged_lines: int = 0
     warnings: tuple[str, ...] = ()
+    removed: int = 0  # sessions that were excluded, or had outlived their retention
+    excluded_logs: int = 0  # of those found
 
 
 class Commit(Struct, frozen=True):

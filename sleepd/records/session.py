@@ -39,6 +39,8 @@ class ToolCall(Struct, frozen=True, omit_defaults=True, gc=False):
     id: str = ""
     cwd: str = ""  # where a command ran, if the log says
     unfinished: bool = False  # the log holds no result, so its edits may never have been made
+    mentions: tuple[str, ...] = ()  # paths in arguments that are not kept, for exclusions to come
+    excluded: bool = False  # it reached into an excluded folder, so only that it was made is kept
 
 
 class Turn(Struct, frozen=True, omit_defaults=True):

@@ -101,6 +101,7 @@ def health(store: Store) -> Health:
         damaged_logs=tuple(row["path"] for row in faulty if row["damaged"]),
         drifted=tuple(row["path"] for row in faulty if row["drift"]),
         unreadable=tuple(f"{row['path']} ({row['error']})" for row in faulty if row["error"]),
+        excluded_logs=store.value("SELECT count(*) FROM logs WHERE skip = 'excluded'"),
     )
 
 

@@ -15,7 +15,8 @@ def history(home):
 
 def test_harvest_says_what_it_read(cli):
     assert cli("harvest").stdout == "Read 2 new turns in 2 sessions, from 2 logs.\n"
-    assert cli("harvest", "--json").json == {"logs": 2, "sessions": 0, "turns": 0, "damaged_lines": 0, "warnings": []}
+    nothing = dict.fromkeys(["sessions", "turns", "damaged_lines", "removed", "excluded_logs"], 0)
+    assert cli("harvest", "--json").json == nothing | {"logs": 2, "warnings": []}
 
 
 def test_sessions_reads_new_logs_first(cli):
