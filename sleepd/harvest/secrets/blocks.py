@@ -1,4 +1,4 @@
-"""Secrets that take many lines, or that come several at a time."""
+"""Secrets that take many lines: private keys, and the values of a Kubernetes Secret."""
 
 import re
 from collections.abc import Iterator
@@ -16,10 +16,6 @@ _SHORT_LINES = re.compile(rb"""(?:(?:\s|\\+[nr]|["',+>#])++[A-Za-z0-9+/=]{16,}+)
 _SECRET_KIND = re.compile(rb'kind"?: "?Secret\b')
 _DATA = re.compile(rb'(?m)^([ -]*+)"?(?:data|stringData)"?: *\{?\r?\n')
 _ENTRY = re.compile(rb"""(?m)^( *)(?:"?[\w.-]+"?: +["']?([^\s"'{$|>][^\s"']{5,})["']?[,}]*\r?$)?""")
-_LIST = re.compile(
-    rb"""(?i)(?:_keys|apikeys|tokens|secrets|passwords)["']? ?[=:] *(?:\[\s*["'][^\]\[]{0,4000}|["']?[\w+/=,-]+)"""
-)
-_ITEM = re.compile(rb"[\w+/-]{20,}=*")
 
 
 def _private_keys(data: bytes) -> Iterator[Span]:
@@ -83,21 +79,7 @@ def _values(data: bytes, block: re.Match[bytes], stop: int) -> Iterator[Span]:
             yield entry.span(2)
 
 
-def _lists(data: bytes) -> Iterator[Span]:
-    for found in _LIST.finditer(data):
-        yield from (item.span() for item in _ITEM.finditer(data, *found.span()) if judge.is_noise(item[0]))
-
-
 FAMILIES = (
     Family(words("PRIVATE KEY"), block=_private_keys),
     Family((": Secret", '"Secret'), block=_kubernetes, across_lines=True),
-    Family(
-        tuple(
-            f"(?i){name}{after}"
-            for name in ("_keys", "apikeys", "tokens", "secrets", "passwords")
-            for after in ("=", " =", ":", '"', "'", r"\\")
-        ),
-        block=_lists,
-        across_lines=True,
-    ),
 )

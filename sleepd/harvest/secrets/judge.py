@@ -151,10 +151,14 @@ def _generated(match: re.Match[bytes]) -> bool:
     if re.fullmatch(rb"[0-9a-f]{32}|[0-9a-f]{48,}", value):
         lead = match.string[match.start() : match.start(1)]
         return not re.search(rb"(?i)^key|\n|hash|digest|sum|id\b", lead)
-    return is_noise(value)
+    return _is_noise(value)
 
 
-def is_noise(value: bytes) -> bool:
+def listed(match: re.Match[bytes]) -> bool:
+    return _is_noise(re.split(rb"[\"',]", match[1], maxsplit=1)[0])
+
+
+def _is_noise(value: bytes) -> bool:
     runs = re.findall(rb"[A-Z]?[a-z]+|[A-Z]|\d+", value)
     mixed = value not in (value.lower(), value.upper())
     named = re.match(rb"[a-z]{3,}[_/]|Test[A-Z]", value)  # an id, such as call_..., a path or a test

@@ -124,6 +124,19 @@ _BELOW = Family(
     ),
     across_lines=True,
 )
+_PLURALS = ("_keys", "apikeys", "tokens", "secrets", "passwords")
+_ITEM = r"[\w+/-]{20,}=*"
+_LISTED = Family(
+    (rf"""(?i:{"|".join(_PLURALS)})[\\"']* ?[=:] *(?:\[|[\\"']*[\w+/-]{{20}})""",),
+    (
+        Rule(
+            rf"""(?i:{"|".join(_PLURALS)})["']? ?[=:] *(?:\[[^\]A-Za-z]*["']|["'])?"""
+            rf"""({_ITEM}(?:(?:["'],[^\]A-Za-z]*["']|,){_ITEM})*)""",
+            judge.listed,
+        ),
+    ),
+    across_lines=True,
+)
 _SPOKEN = Family(
     tuple(f"(?i){name} " for name in ("password", "passphrase", "token", "secret", "api key", "access_key")),
     _password("""(?i:password|passphrase|token|secret|api key|access_key)(?: is:?| to)? ["'`]?""", 6, judge.spoken),
@@ -142,4 +155,4 @@ _NEARBY = Family(
     ),
 )
 
-FAMILIES = (_ADDRESSES, _COMMANDS, _NAMED, _PAIRED, _BELOW, _SPOKEN, _NEARBY)
+FAMILIES = (_ADDRESSES, _COMMANDS, _NAMED, _PAIRED, _BELOW, _LISTED, _SPOKEN, _NEARBY)
