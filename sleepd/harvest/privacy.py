@@ -17,8 +17,8 @@ from sleepd.records.session import FileEdit, ToolCall, Turn
 
 def without_secrets(turn: Turn) -> Turn:
     """Most turns hold no cue to a secret, and one look at all of their text shows it."""
-    lines = [_changed_lines(edit)[1] for call in turn.calls for edit in call.edits]
-    if not cues.any_in(msgpack.encode((turn, lines))):
+    changed = [_in_place(edit) for call in turn.calls for edit in call.edits]
+    if not cues.any_in(msgpack.encode((turn, changed))):
         return turn
     return replace(
         turn,
@@ -39,26 +39,26 @@ def _call(call: ToolCall) -> ToolCall:
 
 
 def _edit(edit: FileEdit) -> FileEdit:
+    """A value alone looks harmless, so an edit that touches a secret is kept as the file before and after."""
     before, after, patch = (text and redact(text) for text in (edit.before, edit.after, edit.patch))
-    old, new = edit.old, edit.new
-    was, now = _changed_lines(edit)
-    if not was:
+    old, new, changed = edit.old, edit.new, _in_place(edit)
+    if edit.before and old and changed and (before is not edit.before or redact(changed) is not changed):
+        whole = redact(edit.before.replace(old, new or "", -1 if edit.replace_all else 1))
+        if old not in (before or "") or (new or "") not in whole:
+            return replace(edit, before=before, after=whole, old=None, new=None)
+    if not changed:
         old, new = old and redact(old), new and redact(new)
-    else:
-        safe_was, safe_now = was if before is edit.before else redact(was), redact(now)
-        if (old or "") not in safe_was or (new or "") not in safe_now:  # else a secret is only a neighbour
-            old, new = safe_was, safe_now
     return replace(edit, before=before, after=after, patch=patch, old=old, new=new)
 
 
-def _changed_lines(edit: FileEdit) -> tuple[str, str]:
-    """As they were and as they became. A value alone looks harmless; only its line shows that it is a password."""
+def _in_place(edit: FileEdit) -> str:
+    """The new text among the lines around it, or "" if the log does not show them."""
     text, old = edit.before, edit.old
     if not text or not old or (start := text.find(old)) < 0:
-        return "", ""
+        return ""
     end = start + len(old)
-    lead, rest = text[text.rfind("\n", 0, start) + 1 : start], text[end : _line_end(text, end)]
-    return lead + old + rest, lead + (edit.new or "") + rest
+    lead = text[text.rfind("\n", 0, max(start - cues.REACH, 0)) + 1 : start]
+    return f"{lead}{edit.new or ''}{text[end : _line_end(text, end + cues.REACH)]}\n"
 
 
 def without_excluded(turn: Turn, exclusions: Exclusions) -> Turn:

@@ -132,6 +132,18 @@ def test_secrets_reach_no_file_and_only_the_owner_can_read_the_store(home, store
     assert {stat.S_IMODE(file.stat().st_mode) for file in store.path.parent.iterdir()} == {0o600}
 
 
+@pytest.mark.parametrize(
+    "form", ['password = "{}"\n', '- name: DB_PASSWORD\n  value: "{}"\n', "data:\n  url: {}\nkind: Secret\n"]
+)
+@pytest.mark.parametrize("old", ["changeit", "${LATER}"])
+def test_an_edit_of_a_value_alone_keeps_no_secret(home, store, form, old):
+    edit = uses("e", "Edit", file_path="/f", old_string=old, new_string="tr0ub4dor")
+    place(home, "claude", [user("go"), edit, result("e", toolUseResult={"originalFile": form.format(old)})])
+    [kept] = read(store)[0].turns[0].calls[0].edits
+    assert "changeit" not in repr(kept) and "tr0ub4dor" not in repr(kept)
+    assert kept.after == form.format("[REDACTED]")
+
+
 def test_excluding_removes_all_trace_and_can_be_undone(home, store):
     log = place(home, "claude", [user(PRIVATE, cwd="/w/client/api")])
     place(home, "claude", [user("other", cwd="/w/client-site")], "two")
