@@ -1,5 +1,6 @@
 """Small ways of writing text that every layer needs."""
 
+import os
 import time
 
 JOINERS = "\u200c\u200d"  # Python calls them unprintable, but Persian, Indic scripts and emoji are spelled with them
@@ -23,6 +24,13 @@ def cut(text: str, width: int) -> str:
 def both_ends(text: str, most: int) -> str:
     """Errors and totals come last. For text that may hold a secret, use `redact.clipped`."""
     return text if len(text) <= most else f"{text[: most // 2]} [...] {text[-most // 2 :]}"
+
+
+def veiled(name: str) -> str:
+    """A digest, to know a path again without storing it."""
+    import hashlib  # it loads OpenSSL, which a harvest with nothing new does without
+
+    return hashlib.sha256(os.fsencode(name)).hexdigest()
 
 
 def day(at: float, form: str = "%Y-%m-%d") -> str:

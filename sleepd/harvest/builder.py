@@ -9,7 +9,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from sleepd.harvest.clip import SHORT, clip
+from sleepd.harvest.clip import clip
 from sleepd.harvest.tools import skills_loaded
 from sleepd.records.session import FileEdit, ToolCall, Turn, Via
 
@@ -170,8 +170,7 @@ class Builder:
             exit_code, failed = None, True
         failed = failed or rejected or bool(exit_code)
         edits = () if failed else call.edits if edits is None else edits
-        if len(output) > SHORT:
-            output = clip(call, output)
+        output = clip(call, output)
         self.state.size += 300 + len(call.command) + len(output)
         for edit in edits:
             self.state.size += sum(map(len, filter(None, (edit.before, edit.after, edit.old, edit.new, edit.patch))))

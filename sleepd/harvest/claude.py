@@ -92,8 +92,7 @@ class Claude:
         if not inline:
             if self.memory.command:
                 self._start_command()
-            if message.model != build.state.model:
-                build.use_model(message.model)
+            build.use_model(message.model)
         for block in _blocks(message.content):
             if block.type == "tool_use":
                 build.call(tool_call(block.id, block.name, block.input, seconds(row.timestamp), inline))

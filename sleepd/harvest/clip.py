@@ -3,6 +3,7 @@
 import re
 
 from sleepd.harvest.redact import redact
+from sleepd.harvest.secrets import blocks
 from sleepd.records.session import ToolCall
 
 CUT = "\n[... cut ...]\n"
@@ -12,7 +13,6 @@ HISTORY = (64_000, 2_000)  # replays rebuild the tree and the pull request from 
 READ = (16_000, 0)
 COMMAND = (2_000, 2_000)
 OTHER = (1_500, 500)
-SHORT = sum(OTHER)  # no output of this length is cut
 
 _HISTORY = re.compile(r"\b(?:git|gh)\s")
 _READING = re.compile(r"(?:cat|sed|head|nl)\s")
@@ -20,10 +20,12 @@ _READING = re.compile(r"(?:cat|sed|head|nl)\s")
 
 def clip(call: ToolCall, output: str) -> str:
     """Cuts fall between lines or words, because half a secret would no longer be recognised."""
+    if len(output) <= sum(OTHER):
+        return output
     head, tail = _allowance(call)
     if len(output) <= head + tail:
         return output
-    if "PRIVATE KEY" in output or "Secret" in output:  # these mark a block, and may themselves be cut
+    if any(mark in output for mark in blocks.MARKS):  # the mark itself may be cut
         output = redact(output)
         if len(output) <= head + tail:
             return output

@@ -20,9 +20,8 @@ _OPTIONAL = {"branch", "created_at", "turn_index", "assistant_response", "timest
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_TOOBIG)
 
 
-class DamagedRows(sqlite3.DatabaseError):
+class DamagedRows(Exception):
     def __init__(self, count: int) -> None:
-        super().__init__(f"damaged rows: {count}; the rest was read")
         self.count = count
 
 

@@ -1,7 +1,6 @@
 """Folders whose sessions must not be kept: those that the person excludes, and our own."""
 
 import fnmatch
-import hashlib
 import os
 import re
 from collections.abc import Iterable
@@ -10,6 +9,7 @@ from pathlib import Path
 
 from sleepd import paths
 from sleepd.config import Config
+from sleepd.strings import veiled
 
 
 def excluded(config: Config, folder: str | Path) -> bool:
@@ -37,7 +37,7 @@ class Exclusions:
     @property
     def digests(self) -> str:
         """To tell later what has changed, without storing a name."""
-        return " ".join(hashlib.sha256(os.fsencode(pattern)).hexdigest()[:16] for pattern in self.patterns)
+        return " ".join(veiled(pattern)[:16] for pattern in self.patterns)
 
     def _covers(self, path: str) -> bool:
         if not self.patterns or not path:

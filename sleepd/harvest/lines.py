@@ -58,11 +58,9 @@ class Lines(Generic[Row]):
             if not block.endswith(b"\n"):
                 block += self._file.readline(self._limit - (len(block) - block.rfind(b"\n") - 1))
             rows = self._sound(block)
-            yield (
-                [row for line in io.BytesIO(block).readlines() or [b""] for row in self._line(line)]
-                if rows is None
-                else rows
-            )
+            if rows is None:
+                rows = [row for line in io.BytesIO(block).readlines() or [b""] for row in self._line(line)]
+            yield rows
 
     def _sound(self, block: bytes) -> list[Row] | None:
         if self._held or not block.endswith(b"\n"):

@@ -1,4 +1,4 @@
-"""How far each log was read."""
+"""How far each log was read. One that is skipped is listed by a digest, as its path may spell an excluded folder."""
 
 from collections.abc import Collection
 from typing import NamedTuple
@@ -7,6 +7,7 @@ from msgspec import msgpack
 
 from sleepd.records.log import Batch, Bookmark, Skip
 from sleepd.store import Store, turns
+from sleepd.strings import veiled
 
 
 class Seen(NamedTuple):
@@ -19,7 +20,7 @@ def seen(store: Store, paths: Collection[str]) -> dict[str, Seen]:
     """What is known of the logs that exist. The others are struck off, and their sessions stay."""
     rows = {row[0]: Seen(*row[1:]) for row in store.rows("SELECT path, stamp, skip, damaged FROM logs")}
     any_veiled = any(row.skip for row in rows.values())
-    keys = {path: _veiled(path) if any_veiled and path not in rows else path for path in paths}
+    keys = {path: veiled(path) if any_veiled and path not in rows else path for path in paths}
     if gone := rows.keys() - keys.values():
         store.many("DELETE FROM logs WHERE path = ?", [(key,) for key in gone])
     return {path: rows[key] for path, key in keys.items() if key in rows}
@@ -46,7 +47,7 @@ def record(store: Store, batch: Batch) -> int | None:
             return None
         key = _turns(store, batch)
         mark = msgpack.encode(batch.bookmark) if key else None  # it may hold text, so it never outlives a session
-        path, other = (_veiled(log.path), log.path) if batch.skip else (log.path, _veiled(log.path))
+        path, other = (veiled(log.path), log.path) if batch.skip else (log.path, veiled(log.path))
         store.execute("DELETE FROM logs WHERE path = ?", other)
         store.execute(
             "INSERT OR REPLACE INTO logs VALUES (?, ?, ?, ?, ?, ?, ?, '', ?)",
@@ -61,7 +62,7 @@ def close(store: Store, session: int, why: Skip) -> None:
     for (path,) in store.rows("SELECT path FROM logs WHERE session = ?", session):
         store.execute(
             "UPDATE OR REPLACE logs SET path = ?, skip = ?, bookmark = NULL, damaged = 0, drift = 0 WHERE path = ?",
-            *(_veiled(path), why, path),
+            *(veiled(path), why, path),
         )
 
 
@@ -72,13 +73,6 @@ def note(store: Store, name: str) -> str:
 def set_note(store: Store, name: str, value: str) -> None:
     if note(store, name) != value:
         store.execute("INSERT OR REPLACE INTO harvest_notes VALUES (?, ?)", name, value)
-
-
-def _veiled(path: str) -> str:
-    """A skipped log is listed so that it is not opened again, but its path may spell an excluded folder."""
-    import hashlib
-
-    return hashlib.sha256(path.encode()).hexdigest()
 
 
 def _turns(store: Store, batch: Batch) -> int | None:

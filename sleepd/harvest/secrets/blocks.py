@@ -9,6 +9,7 @@ from sleepd.harvest.secrets.rule import Family, Span, words
 GAP = 200  # bytes between two lines of a key: whatever grep, a logger or a string's quoting puts there
 HEADERS = 600  # bytes between its marker and its first line
 LONGEST_KEY = 16384
+MARKS = ("PRIVATE KEY", "Secret")  # each cue below holds one
 
 _MARKER = re.compile(rb"-----(BEGIN|END) [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----")
 _LINE = re.compile(rb"[A-Za-z0-9+/]{40,}+=*")
@@ -25,10 +26,9 @@ def _private_keys(data: bytes) -> Iterator[Span]:
         if marker[1] == b"BEGIN":
             end = _last_line(data, marker.end(), after.start() if after else len(data))
             if end > marker.end():
-                yield (
-                    marker.start(),
-                    after.end() if after and after[1] == b"END" and after.start() - end <= 2 * GAP else end,
-                )
+                if after and after[1] == b"END" and after.start() - end <= 2 * GAP:
+                    end = after.end()
+                yield marker.start(), end
         else:
             start = _first_line(data, max(before.end() if before else 0, marker.start() - LONGEST_KEY), marker.start())
             if start < marker.start():

@@ -73,10 +73,15 @@ def credential(match: re.Match[bytes]) -> bool:
 
 
 def header(match: re.Match[bytes]) -> bool:
-    scheme = re.search(rb"(?i)(?:bearer|basic) +$", match.string[match.start() : match.start(1)])
+    scheme = re.search(rb"(?i)(?:bearer|basic) +$", _lead(match))
     if scheme:
         return given(match) and (len(match[1]) >= 8 or _random(match[1]))
     return credential(match) and (_random(match[1]) or match[1].isalnum())
+
+
+def _lead(match: re.Match[bytes]) -> bytes:
+    """What the pattern matched before the value."""
+    return match.string[match.start() : match.start(1)]
 
 
 def _name(match: re.Match[bytes]) -> bytes:
@@ -109,7 +114,7 @@ def unquoted(match: re.Match[bytes]) -> bool:
     name = _name(match)
     if _vague(name):
         return _strong(value)
-    lead = match.string[match.start() : match.start(1)]
+    lead = _lead(match)
     tight = lead.endswith(b"=") and not lead.endswith(b" =")
     password = bool(_IS_PASSWORD.search(name))
     if not password and re.fullmatch(rb"[A-Z]\w*Key[A-Za-z]*", value):  # a type, such as Ed25519PrivateKey
@@ -149,7 +154,7 @@ def _generated(match: re.Match[bytes]) -> bool:
     """A value that a name only stands near must itself look like no word, path, commit or UUID."""
     value = match[1]
     if re.fullmatch(rb"[0-9a-f]{32}|[0-9a-f]{48,}", value):
-        lead = match.string[match.start() : match.start(1)]
+        lead = _lead(match)
         return not re.search(rb"(?i)^key|\n|hash|digest|sum|id\b", lead)
     return _is_noise(value)
 
@@ -192,9 +197,7 @@ def punctuated(match: re.Match[bytes]) -> bool:
         return False
     if not re.search(rb"""[,;&<>(){}\[\]"'`\\]""", value.rstrip(b",;)}]")):
         return False
-    is_variable = re.search(
-        rb"[A-Z]{3}=$", match.string[match.start() : match.start(1)]
-    )  # the shell's, or an env file's
+    is_variable = re.search(rb"[A-Z]{3}=$", _lead(match))  # the shell's, or an env file's
     if (_SHELL_SYNTAX if is_variable else _SYNTAX).search(value):
         return _scrambled(value) and not _PAIRS.fullmatch(value)
     return _scrambled(value) or (given(match) and _random(value))

@@ -92,9 +92,8 @@ _NAMED = Family(
     (
         Rule(rf"""{_ASSIGN}"([^"\n]+" +-> +"[^"\n]+)\"""", judge.paired),  # a change in a Terraform plan
         Rule(rf"""{_ASSIGN}[bf]?\\?"((?:[^"\\\n]|\\[^"\n]){{3,}})\\?\"""", judge.quoted),
-        Rule(
-            rf"""(?i:{PASSWORD})[=:] *((?:[a-z]{{4}} ){{3}}[a-z]{{4}})(?:["'\r]|(?m:$))"""
-        ),  # as Google shows an app's
+        # As Google shows an app's password.
+        Rule(rf"""(?i:{PASSWORD})[=:] *((?:[a-z]{{4}} ){{3}}[a-z]{{4}})(?:["'\r]|(?m:$))"""),
         Rule(rf"{_ASSIGN}[bf]?'([^'\n]{{3,}})'", judge.quoted),
         *_password(_ASSIGN, 4, judge.unquoted),
     ),

@@ -4,7 +4,6 @@ It holds uncommitted work, and the history that the person's own rebases can tak
 rest, and every committed object that holds a secret or lies in an excluded folder.
 """
 
-import hashlib
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, suppress
@@ -18,6 +17,7 @@ from sleepd.replay.workspace.objects import Objects
 from sleepd.replay.workspace.repo import TRUNK_NAMES, Repo
 from sleepd.replay.workspace.secrets import secret_name, without_secrets
 from sleepd.replay.workspace.state import State
+from sleepd.strings import veiled
 
 MAX_PACKS = 50
 Barred = Callable[[str], bool]  # of a path, from the top level
@@ -28,7 +28,7 @@ def root() -> Path:
 
 
 def folder(common: Path | str) -> Path:
-    return root() / hashlib.sha256(os.fsencode(common)).hexdigest()[:16]
+    return root() / veiled(str(common))[:16]
 
 
 def locked(shared: bool = False) -> AbstractContextManager[bool]:
